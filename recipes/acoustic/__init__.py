@@ -1,0 +1,1 @@
+"""The recipe for the English acoustic model. docs/models/acoustic.md describes the method."""
