@@ -104,7 +104,7 @@ def test_the_running_mean_cancels_a_microphone(speech):
 def test_noise_reduction_lowers_noise_and_keeps_speech(speech):
     audio = np.append(np.zeros(32_000), speech) + noise(32_000 + len(speech)) / 50
     plain, reduced = (Mfcc({"noise_reduction": on}).run(audio)[:, 0] for on in (False, True))
-    assert (plain - reduced)[50:190].mean() > 2
+    assert (plain - reduced)[50:190].mean() > 1
     assert (plain - reduced)[plain > np.quantile(plain, 0.9)].max() < 0.2
 
 

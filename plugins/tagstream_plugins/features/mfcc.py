@@ -14,7 +14,7 @@ from tagstream_plugins.tokenizers.audio import AudioTokenizer, Rate
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=1)]
 Count = Annotated[int, msgspec.Meta(ge=1, le=256)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
-_WINDOWS = {"rectangular": np.ones, "hamming": np.hamming, "hann": np.hanning}
+_WINDOWS: dict[str, Any] = {"rectangular": np.ones, "hamming": np.hamming, "hann": np.hanning}
 
 
 class Mfcc(Part):
@@ -152,11 +152,11 @@ class MfccState(State):
 
 
 def _mel_tables(config: Mfcc.Config) -> tuple[np.ndarray, np.ndarray]:
-    """The filters [nfilt, bins], and the liftered cosine transform [nfilt, numcep]."""
+    """The filters [nfilt, bins], and the liftered cosine transform [numcep, nfilt]."""
     from python_speech_features import base
 
     filters = base.get_filterbanks(
         config.nfilt, config.nfft, config.samplerate, config.lowfreq, config.highfreq
     )
     cosines = base.dct(np.eye(config.nfilt), norm="ortho")[:, : config.numcep]
-    return filters, np.ascontiguousarray(base.lifter(cosines, config.ceplifter))
+    return filters, np.ascontiguousarray(base.lifter(cosines, config.ceplifter).T)

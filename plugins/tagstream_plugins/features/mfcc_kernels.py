@@ -4,8 +4,13 @@ It is all in float64: liftering magnifies float32's rounding in a faint band pas
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from tagstream.jit import FAST, inner, kernel
 
@@ -16,7 +21,7 @@ EPSILON = float(np.finfo(float).eps)
 BACKGROUND, MEAN, COUNTS, MEMORY_ROWS = range(4)
 # The share of the gap that the background closes in a frame: quickly down, slowly up.
 FALL, RISE = 0.05, 0.003
-SUBTRACTED, KEPT = 3.0, 0.1  # times the background; the least share of a band that is left
+SUBTRACTED, KEPT = 2.0, 0.3  # times the background; the least share of a band that is left
 SPEECH_MARGIN = 2.0  # in nats above the background
 PRIOR_FRAMES = 100.0  # how much speech the mean's starting value of zero counts for
 
@@ -31,18 +36,38 @@ def fft_tables(size: int) -> tuple[np.ndarray, np.ndarray]:
     return np.stack([np.cos(angles), np.sin(angles)], axis=1), np.array([*order, 0], np.uint32)
 
 
-@inner(fastmath=FAST)
-def _butterflies(source: np.ndarray, target: np.ndarray, twiddles: np.ndarray) -> None:
-    """One stage of Pease's FFT, whose stages all have this one shape and so vectorise well."""
-    half = twiddles.shape[1]
-    a_re, a_im, b_re, b_im = source[0], source[1], source[0, half:], source[1, half:]
-    re, im, cos, sin = target[0], target[1], twiddles[0], twiddles[1]
-    for j in range(half):
-        sum_re, sum_im = a_re[j] + b_re[j], a_im[j] + b_im[j]
-        gap_re, gap_im = a_re[j] - b_re[j], a_im[j] - b_im[j]
-        turned_re, turned_im = gap_re * cos[j] - gap_im * sin[j], gap_re * sin[j] + gap_im * cos[j]
-        re[2 * j], re[2 * j + 1] = sum_re, turned_re
-        im[2 * j], im[2 * j + 1] = sum_im, turned_im
+@intrinsic
+def _butterflies(typing: Any, source: Any, target: Any, twiddles: Any, half: Any) -> Any:
+    """A stage of Pease's FFT. Arrays are [2, n]: the real parts, then the imaginary.
+
+    With a, b = source[j], source[j + half], it sets target[2j] = a + b and target[2j + 1] =
+    (a - b) * twiddles[j]. LLVM does not vectorise such interleaved stores well from a plain loop.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        source, target, twiddles = (
+            context.make_array(kind)(context, builder, array).data
+            for kind, array in zip(signature.args[:3], arguments[:3], strict=True)
+        )
+        half, plus, minus, times = arguments[3], builder.fadd, builder.fsub, builder.fmul
+        weave = ir.VectorType(ir.IntType(32), 8)([0, 4, 1, 5, 2, 6, 3, 7])
+
+        def place(array: Any, halves: int, index: Any, lanes: int = 4) -> Any:
+            offset = builder.add(builder.mul(half, half.type(halves)), index)
+            vector = ir.VectorType(ir.DoubleType(), lanes)
+            return builder.bitcast(builder.gep(array, [offset]), vector.as_pointer())
+
+        with cgutils.for_range_slice(builder, half.type(0), half, half.type(4)) as (j, _):
+            a_re, b_re, a_im, b_im = (builder.load(place(source, i, j), align=8) for i in range(4))
+            cos, sin = (builder.load(place(twiddles, i, j), align=8) for i in range(2))
+            gap_re, gap_im = minus(a_re, b_re), minus(a_im, b_im)
+            re = plus(a_re, b_re), minus(times(gap_re, cos), times(gap_im, sin))
+            im = plus(a_im, b_im), plus(times(gap_re, sin), times(gap_im, cos))
+            for halves, pair in ((0, re), (2, im)):
+                woven = builder.shuffle_vector(*pair, weave)
+                builder.store(woven, place(target, halves, builder.add(j, j), 8), align=8)
+
+    return types.none(source, target, twiddles, types.intp), generate
 
 
 @inner(fastmath=FAST)
@@ -64,7 +89,7 @@ def _power(
     if len(window) % 2:
         re[pairs] = samples[2 * pairs] * window[2 * pairs]
     for stage in range(stages):
-        _butterflies(work[stage % 2], work[1 - stage % 2], twiddles[stage])
+        _butterflies(work[stage % 2], work[1 - stage % 2], twiddles[stage], size // 2)
     re, im = work[stages % 2, 0], work[stages % 2, 1]
     cos, sin = twiddles[stages, 0], twiddles[stages, 1]
     for k in range(size // 2):
@@ -119,7 +144,7 @@ def _subtract_mean(row: np.ndarray, memory: np.ndarray, speech: bool, span: floa
         row[c] -= memory[MEAN, c]
 
 
-@kernel
+@kernel(fastmath=FAST)
 def cepstra(
     steps: np.ndarray,
     window: np.ndarray,
@@ -138,7 +163,7 @@ def cepstra(
     mean_frames: float,
 ) -> np.ndarray:
     """float32 [len(steps) * stack, numcep]."""
-    bands, count = cosines.shape
+    count, bands = cosines.shape
     out = np.empty((len(steps) * stack, count), np.float32)
     work, power = np.empty((2, 2, len(order) - 1)), np.empty(len(order))
     energies, row = np.empty(bands + 1), np.empty(count)
@@ -154,7 +179,7 @@ def cepstra(
         for c in range(count):
             total = 0.0
             for band in range(bands):
-                total += energies[band] * cosines[band, c]
+                total += energies[band] * cosines[c, band]
             if append_energy and c == 0:
                 total = energies[bands]
             row[c] = (total - standard[0, c]) * standard[1, c]

@@ -129,7 +129,9 @@ def to_mono(audio: Any) -> np.ndarray:
     samples = given.astype(np.float64, order="C")
     if kind != "f":
         centre, unit = _INTEGERS[kind, size]
-        samples = (samples - centre if centre else samples) * unit
+        if centre:
+            samples -= centre
+        samples *= unit
     elif not _in_range(samples.reshape(-1)):
         raise TagstreamError(
             "Float audio must be finite and within ±1. Pass 16-bit values as int16."
