@@ -23,6 +23,7 @@ SETTINGS = {
     "stack": STACK,
     "floor": FLOOR,
 }
+PADDING = 6
 # Evens out the coefficients' sizes, since the engine rounds its inputs to 7 bits.
 SCALE = (1 + np.arange(BANDS)) ** 0.3 / 16
 CREDITS = [
@@ -77,4 +78,4 @@ def export(student: Student) -> list[Part]:
                 parameter.copy_(getattr(ours, name))
         first = twin.stack[1].weight.view(-1, BANDS)
         first.copy_(first @ torch.tensor(cosines / SCALE / SPREAD).float())
-    return [features.tokenizer(), features, twin.export()]
+    return [features.tokenizer(PADDING), features, twin.export()]

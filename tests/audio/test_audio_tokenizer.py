@@ -67,8 +67,16 @@ def test_times_do_not_drift_over_many_flushes():
     assert last.ends.tolist() == [500 * len(last.spans)]
 
 
+@pytest.mark.parametrize("size", [1, 160, 500])
+def test_padding_is_silent_and_takes_no_time(size):
+    audio, part = pcm(320), AudioTokenizer({"frame": 160, "preemph": 0, "padding": 2})
+    frames, spans = cut([b"", *np.split(audio, range(size, 320, size))], part)
+    assert np.array_equal(frames.ravel(), np.pad(audio / 32768, 320))
+    assert spans.tolist() == [[0, 0]] * 2 + [[0, 0.01], [0.01, 0.02]] + [[0.02, 0.02]] * 2
+
+
 def test_flushing_nothing_ends_nothing():
-    steps = AudioTokenizer().start().push(b"", True)
+    steps = AudioTokenizer({"padding": 2}).start().push(b"", True)
     assert steps.data.shape == (0, 400) and len(steps.ends) == 0
 
 

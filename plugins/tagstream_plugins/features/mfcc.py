@@ -94,11 +94,11 @@ class Mfcc(Part):
         self.require(np.isfinite(values).all(), f"its array {name!r} is not finite")
         return values.astype(np.float64)
 
-    def tokenizer(self) -> AudioTokenizer:
+    def tokenizer(self, padding: int = 0) -> AudioTokenizer:
         config = self.config
         hop = self.hop * config.stack
         return AudioTokenizer(
-            {"rate": config.samplerate, "frame": self.takes, "hop": hop, "preemph": config.preemph}
+            AudioTokenizer.Config(config.samplerate, self.takes, hop, config.preemph, padding)
         )
 
     def start(self, options: Any = None) -> "MfccState":

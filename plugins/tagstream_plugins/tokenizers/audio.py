@@ -31,6 +31,9 @@ class AudioTokenizer(Part):
     ±1, as (samples,) or (samples, channels). The options `rate` and, for bytes, `channels` describe
     that input. `Steps.data` is float64 [n, frame] and `Steps.spans` is in seconds, one hop a step.
     A flush pads the last frame with zeros; `preemph` is applied before that.
+
+    `padding` steps of silence, which take no time, go before and after each utterance: a network
+    hears a word that begins on the very first sample much better with them.
     """
 
     name = "audio"
@@ -41,6 +44,7 @@ class AudioTokenizer(Part):
         frame: Samples = 400
         hop: Samples = 160
         preemph: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.97
+        padding: Annotated[int, msgspec.Meta(ge=0, le=64)] = 0
 
     def prepare(self) -> None:
         frame, hop = self.config.frame, self.config.hop
@@ -81,18 +85,27 @@ class AudioState(State):
             if self.resampler is None:
                 self.resampler = soxr.ResampleStream(self.rate, config.rate, 1, "float64")
             samples = self.resampler.resample_chunk(samples, last=flush)
+        if config.padding:
+            samples = self._pad(samples, flush)
         done = self.steps - self.first_step
         frames, spans, self.held = _cut(
             self.held, samples, config.frame, config.hop, config.preemph, flush, done,
-            self.origin, seconds,
+            self.origin, seconds, config.padding,
         )  # fmt: skip
         self.steps += len(frames)
-        self.settled = self.origin + (done + len(frames)) * seconds
+        self.settled = self.origin + max(0, done + len(frames) - config.padding) * seconds
         if not flush:
             return Steps(spans, frames, self.settled)
         ends = np.array([self.steps], np.int64) if self.steps > self.first_step else NO_ENDS
         self._begin_utterance()
         return Steps(np.minimum(spans, self.settled), frames, self.settled, ends)
+
+    def _pad(self, samples: np.ndarray, flush: bool) -> np.ndarray:
+        begun = self.steps > self.first_step or len(self.held) > 1
+        if (begun and not flush) or not (begun or len(samples)):
+            return samples
+        silence = self.part.config.padding * self.part.config.hop
+        return np.pad(samples, (0 if begun else silence, silence if flush else 0))
 
     def _read(self, chunk: Any) -> np.ndarray:
         if chunk is None:
@@ -176,6 +189,7 @@ def _cut(
     done: int,
     origin: float,
     seconds: float,
+    padding: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The new frames, their spans and what to hold, `done` frames into an utterance."""
     signal = np.empty(len(held) + len(samples))
@@ -196,6 +210,6 @@ def _cut(
             row[i] = source[i + 1] - preemph * source[i]
         for i in range(len(source) - 1, frame):
             row[i] = 0.0
-        spans[step, 0] = origin + (done + step) * seconds
-        spans[step, 1] = origin + (done + step + 1) * seconds
+        spans[step, 0] = origin + max(0, done + step - padding) * seconds
+        spans[step, 1] = origin + max(0, done + step + 1 - padding) * seconds
     return frames, spans, signal[count * hop :]
