@@ -1,0 +1,45 @@
+"""Push in text, audio or prices as they arrive; get each label back as soon as it is certain."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tagstream.errors import TagstreamError
+    from tagstream.hookspecs import hookimpl
+    from tagstream.labels import Label, Labels
+    from tagstream.model import Model, load
+    from tagstream.options import Options, option
+    from tagstream.registry import register
+    from tagstream.stage import Part, State, Steps, Text
+    from tagstream.stream import Stream
+    from tagstream.task import Report, Task, evaluate, train
+
+# Names load on first use, so that importing tagstream (and `--help`) costs nothing.
+_HOMES = {
+    "tagstream.errors": ["TagstreamError"],
+    "tagstream.hookspecs": ["hookimpl"],
+    "tagstream.labels": ["Label", "Labels"],
+    "tagstream.model": ["Model", "load"],
+    "tagstream.options": ["Options", "option"],
+    "tagstream.registry": ["register"],
+    "tagstream.stage": ["Part", "State", "Steps", "Text"],
+    "tagstream.stream": ["Stream"],
+    "tagstream.task": ["Report", "Task", "evaluate", "train"],
+    "tagstream_plugins.redaction.redactor": ["Redactor", "aredact", "redact"],
+    "tagstream_plugins.sources.microphone": ["listen"],
+}
+__all__ = sorted(name for names in _HOMES.values() for name in names)
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("conformance", "hmm", "ngram", "rnn"):
+        return import_module(f"tagstream.{name}")
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(home), name)
+            return globals()[name]
+    raise AttributeError(f"module 'tagstream' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,67 @@
+"""What plugins give the command line: sources that read input, formats that write, commands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, TextIO
+
+from tagstream.options import NoOptions
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from pathlib import Path
+
+    from tagstream.labels import Label
+    from tagstream.model import Model
+    from tagstream.stream import Stream
+
+
+@dataclass
+class Input:
+    """One file or pipe, opened."""
+
+    chunks: Iterable[Any]
+    #: Stream options that the input itself decides, such as an audio file's `rate`.
+    options: dict[str, Any] = field(default_factory=dict)
+    #: Chunks to feed first, whose labels are not shown.
+    warm_up: Iterable[Any] = ()
+
+
+class Source:
+    """Reads one medium. Its module is imported for `--help`, so keep it light."""
+
+    Options: ClassVar[type] = NoOptions
+
+    def open(self, path: Path | None, options: Any) -> Input:
+        """`path` is None for standard input, whose chunks must come as soon as they arrive."""
+        raise NotImplementedError
+
+
+class Format:
+    """Writes the labels of one input. `file` names it when there are several."""
+
+    media: ClassVar[tuple[str, ...]] = ("text", "audio", "numbers")
+
+    def __init__(self, out: TextIO, model: Model, file: str | None = None) -> None:
+        self.out, self.model, self.file = out, model, file
+
+    def write(self, labels: Sequence[Label], chunk: Any, stream: Stream | None) -> None:
+        """`labels` became final when `chunk` was fed; `chunk` is None at a flush or the close.
+
+        `stream` is there for `pending()` and `settled`; it is None if nothing is pending.
+        """
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """The input has ended."""
+
+
+class Command:
+    """A subcommand. It is imported only when it is asked for."""
+
+    def configure(self, parser: ArgumentParser) -> None:
+        """Add the command's arguments."""
+
+    def run(self, arguments: Namespace) -> None:
+        raise NotImplementedError

@@ -1,0 +1,81 @@
+"""Online Viterbi over a dense table of transitions."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+import msgspec
+import numpy as np
+
+from tagstream.decode.kernels import COUNTERS, RINGS, search_dense
+from tagstream.errors import TagstreamError
+from tagstream.stage import NO_ENDS, Part, State, Steps
+
+_FLOAT, _INT = np.dtype(np.float32), np.dtype(np.int64)
+
+
+class Viterbi(Part):
+    """A decoder, from log scores: start[j], transitions[i, j] and end[i]. -inf forbids.
+
+    Without a `beam` the search is exact. With one, paths that far behind the best are dropped,
+    so the rest agree sooner. A step's confidence is its state's posterior probability, given
+    the input up to the step that releases it.
+    """
+
+    name = "viterbi"
+    forgets = True
+
+    @dataclass(frozen=True)
+    class Config:
+        beam: Annotated[float, msgspec.Meta(ge=0.001)] | None = None
+
+    @classmethod
+    def of(
+        cls, transitions: Any, start: Any = None, end: Any = None, beam: float | None = None
+    ) -> Self:
+        free = np.zeros(len(transitions))
+        arrays = {
+            "transitions": transitions,
+            "start": free if start is None else start,
+            "end": free if end is None else end,
+        }
+        return cls({"beam": beam}, {k: np.array(v, np.float64) for k, v in arrays.items()})
+
+    def prepare(self) -> None:
+        start = self.array("start", np.float64, None)
+        self.takes = self.gives = self.states = states = len(start)
+        moves = self.array("transitions", np.float64, states, states)
+        logs = np.vstack([moves, start, self.array("end", np.float64, states)])
+        self.require((logs < 100).all(), "its scores must be numbers under 100, or -inf")
+        # A path must always be able to go on, and in time to end.
+        allowed, can_end = moves > -np.inf, logs[-1] > -np.inf
+        self.require(allowed.any(axis=1).all(), "each state needs a transition out of it")
+        while (wider := can_end | (allowed @ can_end)).sum() > can_end.sum():
+            can_end = wider
+        self.require((can_end & (start > -np.inf)).any(), "no path leads from a start to an end")
+        logs[:-1, ~can_end] = -np.inf
+        self.table = np.stack([logs, np.exp(logs)])
+        self.beam = self.config.beam or math.inf
+        self.slots = 1 << (states - 1).bit_length()
+
+    def start(self, options: Any) -> "ViterbiState":
+        return ViterbiState(self, options.max_lag)
+
+
+class ViterbiState(State):
+    def __init__(self, decoder: Viterbi, max_lag: int) -> None:
+        self.decoder, self.max_lag = decoder, max_lag
+        ring = 1 << (max_lag + 1).bit_length()
+        self.ints = np.zeros(COUNTERS + decoder.states + ring * decoder.slots, _INT)
+        self.work = np.empty((RINGS + 2 * ring, decoder.states))
+
+    def push(self, scores: np.ndarray, steps: Steps) -> np.ndarray:
+        return self.advance(scores, steps.ends)
+
+    def advance(self, scores: np.ndarray, ends: np.ndarray = NO_ENDS) -> np.ndarray:
+        decoder, scores = self.decoder, np.ascontiguousarray(scores, _FLOAT)
+        if scores.shape[1:] != (decoder.states,):
+            raise TagstreamError(f"The decoder takes {decoder.states} scores a step.")
+        return search_dense(
+            decoder.table, scores, ends, decoder.beam, self.max_lag, self.ints, self.work
+        )

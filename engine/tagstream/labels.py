@@ -1,0 +1,109 @@
+"""Labels, and the sequences that hold them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+
+class Label(msgspec.Struct, frozen=True, gc=False):
+    """A tagged piece of the input.
+
+    `start` and `end` count from the stream's beginning, end exclusive: code points for text,
+    seconds for audio, ticks for prices. `forced` says that the lag ran out before paths agreed.
+    """
+
+    text: str
+    tag: str
+    start: Any
+    end: Any
+    confidence: float = 1.0
+    forced: bool = False
+    extra: dict[str, Any] = {}
+
+    def __hash__(self) -> int:
+        return hash((self.text, self.tag, self.start, self.end))
+
+
+class Labels(Sequence[Label]):
+    """A read-only sequence of labels. It adds to and compares with lists."""
+
+    __slots__ = ("_labels",)
+
+    def __init__(self, labels: Iterable[Label] = ()) -> None:
+        self._labels: list[Label] | None = list(labels)
+
+    def _list(self) -> list[Label]:
+        return self._labels or []
+
+    @property
+    def starts(self) -> np.ndarray:
+        return np.array([label.start for label in self])
+
+    @property
+    def ends(self) -> np.ndarray:
+        return np.array([label.end for label in self])
+
+    def __len__(self) -> int:
+        return len(self._list())
+
+    def __iter__(self) -> Iterator[Label]:
+        return iter(self._list())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._list()[index]
+
+    def __add__(self, other: Iterable[Label]) -> list[Label]:
+        return [*self, *other]
+
+    def __radd__(self, other: Iterable[Label]) -> list[Label]:
+        return [*other, *self]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Labels | list | tuple) and self._list() == list(other)
+
+    def __repr__(self) -> str:
+        return repr(self._list())
+
+
+SPAN = np.dtype(
+    [("start", "i8"), ("end", "i8"), ("tag", "i4"), ("confidence", "f4"), ("forced", "?")],
+    align=True,
+)
+
+
+class Spans(Labels):
+    """Labels on text, kept as an array of `SPAN` until someone reads them.
+
+    `text` holds the labelled characters and begins at offset `base`; a span's tag indexes `tags`.
+    """
+
+    __slots__ = ("base", "table", "tags", "text")
+
+    def __init__(self, table: np.ndarray, tags: Sequence[str], text: str, base: int) -> None:
+        self._labels = None
+        self.table, self.tags, self.text, self.base = table, tags, text, base
+
+    def _list(self) -> list[Label]:
+        if self._labels is None:
+            text, tags, base = self.text, self.tags, self.base
+            self._labels = [
+                Label(text[start - base : end - base], tags[tag], start, end, confidence, forced)
+                for start, end, tag, confidence, forced in self.table.tolist()
+            ]
+        return self._labels
+
+    @property
+    def starts(self) -> np.ndarray:
+        return self.table["start"]
+
+    @property
+    def ends(self) -> np.ndarray:
+        return self.table["end"]
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+
+NO_LABELS = Labels()

@@ -1,0 +1,120 @@
+"""A model is a task and its pipeline of read-only parts."""
+
+import copy
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Self
+
+from tagstream import modelfile
+from tagstream.errors import TagstreamError, unknown
+from tagstream.files import PathLike
+from tagstream.labels import Labels
+from tagstream.many import tag_many
+from tagstream.options import build_options
+from tagstream.registry import registry
+from tagstream.stage import Part
+from tagstream.stream import Stream
+from tagstream.task import Task, find_task
+
+
+class Model:
+    """Read-only, so threads can share it.
+
+    `parts` run in order, from the tokenizer to the labeller. `info` is any JSON that should travel
+    with the model, such as its data's credits.
+    """
+
+    def __init__(
+        self, task: str | Task, parts: Iterable[Part], info: Mapping[str, Any] | None = None
+    ) -> None:
+        self.task = find_task(task)
+        self.parts = tuple(parts)
+        self.info = dict(info or {})
+        if len(self.parts) < 2:
+            raise TagstreamError("A model needs at least a tokenizer and a labeller.")
+        for before, after in pairwise(self.parts):
+            if None not in (before.gives, after.takes) and before.gives != after.takes:
+                raise TagstreamError(
+                    f"The part {before.name!r} gives {before.gives} values, "
+                    f"but {after.name!r} takes {after.takes}."
+                )
+        self._choose({})
+
+    def _choose(self, chosen: dict[str, Any]) -> None:
+        self.options = build_options(self.task.Options, chosen)
+        self._chosen = {name: getattr(self.options, name) for name in chosen}
+        self.pipeline = self.task.adapt(self.parts, self.options)
+
+    @property
+    def medium(self) -> str:
+        return self.task.medium
+
+    @property
+    def look_ahead(self) -> int:
+        """How many steps a label waits for before decoding begins. `max_lag` comes on top."""
+        return sum(part.look_ahead for part in self.pipeline)
+
+    def using(self, **options: Any) -> Self:
+        """The same model with these stream options as its defaults, checked and compiled once."""
+        if not options:
+            return self
+        twin = copy.copy(self)
+        twin._choose(self._chosen | options)
+        return twin
+
+    def stream(self, **options: Any) -> Stream:
+        if options:
+            return self.using(**options).stream()
+        chosen = self.options
+        return Stream([part.start(chosen) for part in self.pipeline], self.task.medium == "text")
+
+    def tag(self, whole: Any, /, **options: Any) -> Labels:
+        """Label a whole input: feed and close in one call."""
+        return self.stream(**options)._push(whole, True)
+
+    def tag_many(
+        self, inputs: Iterable[Any], /, jobs: int | None = None, **options: Any
+    ) -> Iterator[Labels]:
+        """`tag` for each input: lazy, in order, on all cores unless `jobs` says how many."""
+        return tag_many(self.using(**options), inputs, jobs)
+
+    def save(self, path: PathLike) -> None:
+        modelfile.write(path, self.task.name, self.parts, self.info)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Other processes get the model file's bytes, which are checked as on any load.
+        return _from_bytes, (modelfile.dump(self.task.name, self.parts, self.info), self._chosen)
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __repr__(self) -> str:
+        return f"<Model {self.task.name}: {' -> '.join(part.name for part in self.pipeline)}>"
+
+
+def _from_bytes(data: bytes, options: dict[str, Any]) -> Model:
+    return Model(*modelfile.parse(data)).using(**options)
+
+
+def load(model: PathLike | Model) -> Model:
+    """A registered model by name, or a model file by path."""
+    if isinstance(model, Model):
+        return model
+    known = registry().entries["models"]
+    if isinstance(model, str) and model in known:
+        found = registry().find("models", model)
+        return found() if callable(found) else load(Path(found))
+    if isinstance(model, str) and not (
+        os.path.exists(model) or Path(model).suffix or os.sep in model
+    ):
+        raise unknown("model", model, known)
+    try:
+        return Model(*modelfile.parse(Path(model).read_bytes()))
+    except OSError as error:
+        raise TagstreamError(f"Cannot read the model file {model}: {error.strerror}.") from error
+    except TagstreamError as error:
+        raise TagstreamError(f"Cannot load {model}. {error}") from error

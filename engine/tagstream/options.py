@@ -1,0 +1,78 @@
+"""Options are dataclasses. Keyword arguments, flags and server parameters derive from them."""
+
+import dataclasses
+import os
+import typing
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+
+from tagstream.errors import TagstreamError, unknown
+from tagstream.files import read_lines
+
+T = TypeVar("T")
+MAX_LAG = 10_000
+
+
+def option(default: Any, help: str, *, lines: bool = False) -> Any:
+    """A field of an options dataclass.
+
+    With `lines`, the value is a tuple of strings, which users give as such or as a file's path.
+    """
+    return dataclasses.field(default=default, metadata={"help": help, "lines": lines})
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """What every stream takes. A task adds its own in a subclass."""
+
+    max_lag: int = option(16, "steps to wait for paths to agree before forcing a label")
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.max_lag <= MAX_LAG:
+            raise TagstreamError(f"max_lag must be from 0 to {MAX_LAG}, not {self.max_lag}.")
+
+
+@dataclasses.dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
+def build_options(kind: type[T], values: Mapping[str, Any]) -> T:
+    """Check `values` against an options dataclass. Numbers and booleans may come as strings."""
+    fields = _fields(kind)
+    checked = {}
+    for name, value in values.items():
+        if name not in fields:
+            raise unknown("option", name, fields)
+        hint, lines = fields[name]
+        try:
+            checked[name] = _lines(value) if lines else _convert(value, hint)
+        except (msgspec.ValidationError, TypeError) as error:
+            raise TagstreamError(f"The option {name!r} is wrong: {error}.") from error
+    return kind(**checked)
+
+
+@cache
+def _fields(kind: Any) -> dict[str, tuple[Any, bool]]:
+    hints = typing.get_type_hints(kind)
+    return {
+        field.name: (hints[field.name], field.metadata.get("lines", False))
+        for field in dataclasses.fields(kind)
+    }
+
+
+def _convert(value: Any, hint: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    elif getattr(value, "ndim", None) == 0:  # a NumPy scalar
+        value = value.item()
+    return msgspec.convert(value, hint, strict=False)
+
+
+def _lines(value: Any) -> tuple[str, ...] | None:
+    if isinstance(value, str | os.PathLike):
+        value = read_lines(value)
+    return None if value is None else msgspec.convert(tuple(value), tuple[str, ...])

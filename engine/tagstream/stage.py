@@ -1,0 +1,135 @@
+"""The seams of the pipeline.
+
+    chunks -> tokenizer -> features -> scorer -> decoder -> labeller -> labels
+
+Each stage is a read-only `Part` that starts a small `State` for each stream.
+"""
+
+import copy
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import msgspec
+import numpy as np
+
+from tagstream.errors import TagstreamError
+
+NO_ENDS = np.empty(0, np.int64)
+
+
+class Text(msgspec.Struct, gc=False):
+    """What a text tokenizer gets: the stream's unsettled text, and the character before it.
+
+    The stream keeps it, so no stage has to. `string[0]` is at offset `base`; `codes` is the same
+    text as uint32 code points, for kernels.
+    """
+
+    string: str
+    base: int
+    codes: np.ndarray
+
+    def between(self, start: int, end: int) -> str:
+        return self.string[start - self.base : end - self.base]
+
+
+class Steps(msgspec.Struct, gc=False):
+    """A block of steps, as a tokenizer cut them. Every later stage sees it beside its own input.
+
+    spans:   [n, 2] start and end of each step, from the stream's beginning; int64 for text.
+    data:    the `Text` for text; otherwise one row a step (frames of samples, prices).
+    settled: no later step will start before this offset.
+    ends:    int64 [k]: for each sentence that ended, how many steps the stream had by then.
+             A stage that holds steps back must let go of all of them at an end.
+    """
+
+    spans: np.ndarray
+    data: Any
+    settled: Any
+    ends: np.ndarray = NO_ENDS
+
+
+class State:
+    """All that changes in one stage of one stream.
+
+    `push` takes what the stage before gave, however many steps that is:
+
+        tokenizer  push(chunk, flush)   -> Steps. `chunk` is a `Text` for text, otherwise what the
+                                           user fed, or None for nothing. `flush` ends the sentence.
+        features   push(steps, steps)   -> int32 ids [n, k] (-1 for none), or float32 [n, d]
+        scorer     push(rows, steps)    -> float32 log scores [n, states]
+        decoder    push(scores, steps)  -> released runs, an array of `tagstream.decode.RUN`
+        labeller   push(runs, steps)    -> labels; it also keeps `settled` up to date
+    """
+
+    settled: Any = 0
+
+    def push(self, block: Any, steps: Any, /) -> Any:
+        raise NotImplementedError
+
+    def copy(self) -> Self:
+        """An independent twin, for `pending()`. Parts and read-only arrays are shared."""
+        twin = object.__new__(type(self))
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                value = value.copy() if value.flags.writeable else value
+            elif not isinstance(value, _SHARED):
+                value = copy.deepcopy(value)
+            setattr(twin, name, value)
+        return twin
+
+
+class Part:
+    """One stage of a model: a JSON config and arrays, and nothing that changes.
+
+    A subclass sets `name` (as registered) and `Config` (a dataclass), checks its arrays in
+    `prepare`, and returns a fresh state from `start`.
+    """
+
+    name: ClassVar[str]
+    Config: ClassVar[Any] = dict[str, Any]
+    #: True if a blank line leaves its state as new, so that many texts can share one stream.
+    forgets: ClassVar[bool] = False
+    #: How many steps it waits for before it gives a step's output.
+    look_ahead: int = 0
+    #: How many different ids, dimensions or states come in and go out; None if it does not care.
+    takes: int | None = None
+    gives: int | None = None
+
+    def __init__(self, config: Any = None, arrays: Mapping[str, np.ndarray] | None = None) -> None:
+        try:
+            self.config = msgspec.convert(msgspec.to_builtins(config or {}), self.Config)
+        except msgspec.ValidationError as error:
+            raise TagstreamError(f"The config of {self.name!r} is wrong: {error}") from error
+        self.arrays = dict(arrays or {})
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Check the config and arrays, and derive what the kernels need."""
+
+    def start(self, options: Any) -> State:
+        raise NotImplementedError
+
+    def array(self, name: str, dtype: Any, *shape: int | None) -> np.ndarray:
+        """One of this part's arrays, checked. None in `shape` allows any length."""
+        array = self.arrays.get(name)
+        self.require(array is not None, f"its array {name!r} is missing")
+        assert array is not None
+        fits = len(shape) == array.ndim and all(
+            wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)
+        )
+        self.require(
+            fits and array.dtype == dtype,
+            f"its array {name!r} is {array.dtype}{list(array.shape)}, "
+            f"not {np.dtype(dtype)}{list(shape)}",
+        )
+        return np.require(array, requirements=["C", "A", "W"])  # one kind, so one compilation
+
+    def require(self, condition: Any, complaint: str) -> None:
+        if not condition:
+            raise TagstreamError(f"The part {self.name!r} is not valid: {complaint}.")
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+
+_SHARED = (Part, int, float, str, bytes, type(None))

@@ -1,0 +1,78 @@
+"""A task says how its models are trained and judged, and which options their streams take."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from tagstream import options as settings
+from tagstream.errors import TagstreamError
+from tagstream.files import PathLike
+from tagstream.registry import registry
+
+if TYPE_CHECKING:
+    from tagstream.model import Model
+    from tagstream.stage import Part
+
+
+class Report(dict[str, Any]):
+    """An evaluation's figures by name, as plain JSON values. `str()` lays them out for people."""
+
+    def __str__(self) -> str:
+        return "\n".join(
+            f"{name}: {value:.4g}" if isinstance(value, float) else f"{name}: {value}"
+            for name, value in self.items()
+        )
+
+    def plot(self, path: PathLike) -> None:
+        raise TagstreamError("This task has no plot.")
+
+
+class Task:
+    """The command line imports every task to list its flags, so keep a task's module light."""
+
+    name: ClassVar[str]
+    medium: ClassVar[Literal["text", "audio", "numbers"]] = "text"
+    #: Dataclasses of `option` fields: for streams, for `train`, and for `evaluate`.
+    Options: ClassVar[type[settings.Options]] = settings.Options
+    Training: ClassVar[type] = settings.NoOptions
+    Evaluation: ClassVar[type] = settings.NoOptions
+
+    def train(self, data: list[Any], options: Any) -> Model:
+        """`data` holds paths, or examples in whatever form the task documents."""
+        raise TagstreamError(f"The task {self.name!r} cannot be trained.")
+
+    def evaluate(self, model: Model, data: list[Any], options: Any) -> Report:
+        raise TagstreamError(f"The task {self.name!r} cannot be evaluated.")
+
+    def adapt(self, parts: tuple[Part, ...], options: Any) -> tuple[Part, ...]:
+        """The parts for streams with these options: the place to compile a user's word list."""
+        return parts
+
+
+def find_task(task: str | Task) -> Task:
+    return registry().find("tasks", task)() if isinstance(task, str) else task
+
+
+def train(task: str | Task, data: Any, **options: Any) -> Model:
+    """Train a model for `task` on a file, several files, or examples in memory."""
+    task = find_task(task)
+    return task.train(_listed(data), settings.build_options(task.Training, options))
+
+
+def evaluate(model: Model | PathLike, data: Any, **options: Any) -> Report:
+    """Measure a model on labelled data. Takes the stream's options and the evaluation's."""
+    from tagstream.model import load
+
+    model = load(model)
+    own = {name: options.pop(name) for name in _names(model.task.Evaluation) if name in options}
+    evaluation: Any = settings.build_options(model.task.Evaluation, own)
+    return model.task.evaluate(model.using(**options), _listed(data), evaluation)
+
+
+def _listed(data: Any) -> list[Any]:
+    return [data] if isinstance(data, str | os.PathLike) else list(data)
+
+
+def _names(options: Any) -> list[str]:
+    return list(options.__dataclass_fields__)

@@ -1,0 +1,1 @@
+"""The built-in parts and tasks, registered as a third party's would be."""

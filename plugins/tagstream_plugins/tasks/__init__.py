@@ -1,0 +1,1 @@
+"""Tasks: how models are trained, judged, and turned into labels."""

@@ -1,0 +1,1 @@
+"""Tokenizers: chunks to steps."""

@@ -1,0 +1,1 @@
+"""Each recipe rebuilds shipped models from a folder of public data."""
