@@ -94,7 +94,7 @@ def test_every_distribution_sums_to_one(order, smoothing, vocabulary, limit):
 def test_pruning_keeps_what_predicts():
     sentences = text(300, 30) + [["Hong", "Kong"]] * 20
     model = NGram.count(sentences, 3, limit=10)
-    assert model.probability("Kong", "Hong") > 0.8
+    assert model.probability("Kong", "<s> Hong") > 0.8
 
 
 def test_blank_sentences_and_written_markers_are_not_counted():

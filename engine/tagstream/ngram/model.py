@@ -74,7 +74,7 @@ class NGram(Part):
         contexts = len(self.levels[-1].scores if self.levels else self.words)
         starts = self.array(f"starts{n}", np.int32, contexts + 1)
         successors = self.array(f"successors{n}", np.int32, int(starts[-1]))
-        sizes = np.diff(starts.astype(np.int64))
+        sizes: np.ndarray = np.diff(starts.astype(np.int64))
         self.require(starts[0] == 0 and (sizes >= 0).all(), "its rows are out of order")
         known = (successors >= 0) & (successors < len(self.words))
         self.require(known.all(), "it names a word that it does not have")
