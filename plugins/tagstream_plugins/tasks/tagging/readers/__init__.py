@@ -1,0 +1,1 @@
+"""One reader for each layout of labelled text. Each takes (lines, file name, task)."""
