@@ -15,6 +15,7 @@ import numpy as np
 from tagstream.errors import TagstreamError
 
 NO_ENDS = np.empty(0, np.int64)
+_CODE = np.dtype(np.uint32)
 
 
 class Text(msgspec.Struct, gc=False):
@@ -27,6 +28,12 @@ class Text(msgspec.Struct, gc=False):
     string: str
     base: int
     codes: np.ndarray
+
+    @classmethod
+    def of(cls, string: str, base: int = 0) -> "Text":
+        # "utf-32" encodes several times quicker than "utf-32-le", but starts with a 4-byte mark.
+        encoded = string.encode("utf-32", "surrogatepass")
+        return cls(string, base, np.frombuffer(encoded, _CODE, -1, 4))
 
     def between(self, start: int, end: int) -> str:
         return self.string[start - self.base : end - self.base]

@@ -12,7 +12,6 @@ from tagstream.stage import State, Text
 
 # A large chunk passes through in blocks, so that what lies between stages stays in cache.
 BLOCK = 1 << 15
-_CODE, _BOM_BYTES = np.dtype(np.uint32), 4
 _LABELS = (Labels, Spans)
 
 
@@ -65,8 +64,7 @@ class Stream:
             return self._push_in_blocks(chunk, flush)
         else:
             text += chunk
-            codes = np.frombuffer(text.encode("utf-32", "surrogatepass"), _CODE, -1, _BOM_BYTES)
-            chunk = Text(text, self._base, codes)
+            chunk = Text.of(text, self._base)
 
         block = steps = self._tokenizer.push(chunk, flush)
         for stage in self._stages:

@@ -27,13 +27,13 @@ _NAMES = {
 class Trainable(nn.Module):
     """Gives the last layer's values before their activation, as loss functions want them."""
 
-    def __init__(self, inputs: int, layers: Sequence[Any], sparse: bool = False) -> None:
+    def __init__(self, inputs: int, layers: Sequence[Any]) -> None:
         super().__init__()
         self.inputs = width = inputs
         self.layers = msgspec.convert(msgspec.to_builtins(list(layers)), list[Layer])
         self.stack = nn.ModuleList()
         for layer in self.layers:
-            self.stack.append(_module(layer, width, sparse))
+            self.stack.append(_module(layer, width))
             width = layer.width(width)
 
     def forward(self, x: torch.Tensor, lengths: torch.Tensor | None = None) -> torch.Tensor:
@@ -64,10 +64,13 @@ class Trainable(nn.Module):
         return RnnScorer.of(self.inputs, self.layers, arrays)
 
     @torch.no_grad()
-    def copy_from(self, network: Network) -> None:
-        """Take each of a trained network's arrays whose shape still fits."""
-        for name, _, parameter in self._arrays():
-            array = network.arrays.get(name)
+    def copy_from(self, network: Network, last: bool = True) -> None:
+        """Take a trained network's arrays, perhaps not the `last` layer's. A look-up may have grown."""
+        for name, layer, parameter in self._arrays():
+            wanted = last or layer is not self.layers[-1]
+            array = network.arrays.get(name) if wanted else None
+            if array is not None and layer.type == "lookup":
+                parameter = parameter[: len(array)]
             if array is not None and array.shape == parameter.shape:
                 scale = network.arrays[f"{name}_scale"][:, None] if array.dtype == np.int8 else 1
                 parameter.copy_(torch.from_numpy(array * scale))
@@ -80,9 +83,9 @@ class Trainable(nn.Module):
         ]
 
 
-def _module(layer: Layer, inputs: int, sparse: bool) -> nn.Module:
+def _module(layer: Layer, inputs: int) -> nn.Module:
     if layer.type == "lookup":
-        table = nn.EmbeddingBag(inputs, layer.size, mode="sum", sparse=sparse)
+        table = nn.EmbeddingBag(inputs, layer.size, mode="sum")
         nn.init.normal_(table.weight, std=0.05)
         return table
     if layer.type == "linear":

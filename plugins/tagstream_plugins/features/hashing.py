@@ -1,0 +1,123 @@
+"""The kernels that turn tokens into 31-bit keys, and keys into rows of a table."""
+
+import numpy as np
+
+from tagstream.jit import inner, kernel
+from tagstream_plugins.tokenizers.characters import FOLDED, MARK, SPACE
+
+Array = np.ndarray
+
+WORD, GRAM, LIST, PREFIX, SUFFIX, LETTER, SHAPE, GAP = range(8)
+MAX_GRAM = 6
+# A stream's memory: the hash of its last 0, 1, 2... steps (0 if the sentence has had too few),
+# then how many steps it has had, and how many when its sentence began.
+STEPS, BEGAN, MEMORY = range(MAX_GRAM + 1, MAX_GRAM + 4)
+SEED, PRIME = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
+
+
+@inner(forceinline=True)
+def _mix(hashed: int, value: int) -> int:
+    hashed = (hashed ^ value) * PRIME
+    return hashed ^ (hashed >> 29)
+
+
+@inner(forceinline=True)
+def _key(hashed: int, salt: int) -> int:
+    return (_mix(hashed, salt) >> 20) & 0x7FFFFFFF
+
+
+@inner(forceinline=True)
+def _extend(hashed: int, codes: Array, plain: Array) -> int:
+    for code in codes:
+        hashed = _mix(hashed, np.int64(plain[code] if code < FOLDED else code))
+    return hashed
+
+
+@inner(forceinline=True)
+def _slot(table: Array, key: int) -> int:
+    """Where `key` is in an open-addressed table of (key, value), or would go."""
+    slot = key & (len(table) - 1)
+    while table[slot, 0] != key and table[slot, 0] != -1:
+        slot = (slot + 1) & (len(table) - 1)
+    return slot
+
+
+@kernel(_nrt=False)
+def fill(table: Array, keys: Array, values: Array) -> None:
+    for i in range(len(keys)):
+        slot = _slot(table, np.int64(keys[i]))
+        table[slot, 0], table[slot, 1] = keys[i], values[i]
+
+
+@kernel(_nrt=False)
+def list_keys(codes: Array, offsets: Array, plain: Array, keys: Array) -> None:
+    """The key of each word of a word list."""
+    for i in range(len(keys)):
+        keys[i] = _key(_extend(np.int64(SEED), codes[offsets[i] : offsets[i + 1]], plain), LIST)
+
+
+@inner
+def _shape(token: Array, kinds: Array) -> int:
+    """The kinds of its characters, with runs cut to two, and the marks among them."""
+    hashed, last, run, parts = np.int64(SEED), -1, 0, 0
+    for code in token:
+        kind = np.int64(code if code < 128 and kinds[code] > MARK else kinds[code])
+        run, last = run + 1 if kind == last else 1, kind
+        if run <= 2 and parts < 8 and kind != MARK:
+            hashed, parts = _mix(hashed, kind), parts + 1
+    return hashed
+
+
+@kernel(_nrt=False)
+def extract(
+    codes: Array,
+    base: int,
+    spans: Array,
+    ends: Array,
+    templates: Array,
+    kinds: Array,
+    plain: Array,
+    listed: Array,
+    rows: Array,
+    memory: Array,
+    ids: Array,
+) -> None:
+    """Fill `ids` with each step's row for each template, or its key if `rows` is empty."""
+    ended, seed = 0, np.int64(SEED)
+    for step in range(len(spans) + 1):
+        while ended < len(ends) and ends[ended] <= memory[STEPS]:
+            ended += 1
+            memory[BEGAN] = memory[STEPS]
+        if step == len(spans):
+            break
+        start = spans[step, 0] - base
+        token = codes[start : spans[step, 1] - base]
+        known = memory[STEPS] - memory[BEGAN] + 1
+        memory[0], memory[STEPS] = seed, memory[STEPS] + 1
+        for n in range(templates[-1, 1], 0, -1):
+            memory[n] = _extend(memory[n - 1], token, plain)
+        for column in range(len(templates) - 1):
+            template, n = templates[column, 0], templates[column, 1]
+            hashed = seed
+            if template == GRAM:
+                hashed = memory[n] if n <= known else seed
+            elif template == LIST:
+                hashed = listed[_slot(listed, _key(memory[n], LIST)), 1] if n <= known else -1
+            elif template == PREFIX:
+                hashed = _extend(seed, token[:n], plain)
+            elif template == SUFFIX:
+                hashed = _extend(seed, token[max(len(token) - n, 0) :], plain)
+            elif template == WORD:
+                for code in token:
+                    hashed = _mix(hashed, np.int64(code))
+            elif template == LETTER:
+                hashed = np.int64(token[n - 1]) if n <= len(token) else 0
+            elif template == SHAPE:
+                hashed = _shape(token, kinds)
+            elif known > 1 and 0 < start <= len(codes):
+                hashed = np.int64(max(kinds[codes[start - 1]], SPACE - 1))
+            ids[step, column] = _key(_mix(seed, hashed), template * 64 + n)
+    # A loop to itself lets the processor wait for many cache misses at once.
+    for step in range(len(spans) if len(rows) else 0):
+        for column in range(ids.shape[1]):
+            ids[step, column] = rows[_slot(rows, np.int64(ids[step, column])), 1]

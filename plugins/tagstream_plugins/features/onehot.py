@@ -1,0 +1,133 @@
+"""One-hot features of text: for each step, one id for each template.
+
+A dictionary learnt in training gives each known value its id; an unknown value has none (-1).
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from tagstream.errors import TagstreamError
+from tagstream.stage import Part, State, Steps, Text
+from tagstream_plugins.features import hashing
+from tagstream_plugins.features.hashing import MAX_GRAM, MEMORY, extract
+from tagstream_plugins.tokenizers.characters import FOLDED, kinds, plain_forms
+
+_KINDS = ("word", "gram", "list", "prefix", "suffix", "letter", "shape", "gap")
+_TEMPLATE = re.compile(
+    rf"(word|shape|gap)()|(gram|list)([1-{MAX_GRAM}])|(prefix|suffix|letter)([1-9]|[12][0-9])"
+)
+_ID, _INT = np.dtype(np.int32), np.dtype(np.int64)
+
+
+class OneHot(Part):
+    """The templates:
+
+    word       the token exactly as written
+    gramN      the last N tokens in plain form (lower case, and any `variants` replaced)
+    listN      the class that the word list gives the last N tokens, joined
+    prefixN    its first N characters, and suffixN its last, in plain form
+    letterN    its Nth character as written
+    shape      the kinds of its characters
+    gap        what came before it: nothing, a space, a line break, or the sentence's start
+    """
+
+    name = "one-hot"
+    forgets = True
+
+    @dataclass(frozen=True)
+    class Config:
+        templates: tuple[str, ...] = ("word",)
+
+    @classmethod
+    def of(
+        cls,
+        templates: Sequence[str],
+        word_list: Mapping[str, int] | None = None,
+        variants: Mapping[str, str] | None = None,
+    ) -> Self:
+        """Features with no dictionary yet, which give keys in place of ids; see `learn`."""
+        pairs = [[ord(a), ord(b)] for a, b in (variants or {}).items() if ord(a) < FOLDED]
+        words = list(word_list or {})
+        arrays = {
+            "variants": np.array(pairs, np.int32).reshape(-1, 2),
+            "listed_keys": np.zeros(len(words), np.int32),
+            "listed_classes": np.array(list((word_list or {}).values()), np.uint8),
+        }
+        if words:
+            offsets = np.cumsum([0, *map(len, words)])
+            plain = _plain_forms(arrays["variants"])
+            hashing.list_keys(Text.of("".join(words)).codes, offsets, plain, arrays["listed_keys"])
+        return cls({"templates": templates}, arrays)
+
+    def learn(self, sentences: Iterable[Steps], limit: int = 200_000) -> Self:
+        """These features with a dictionary: the present one, then the commonest new values."""
+        known = self.arrays.get("keys", np.empty(0, _ID))
+        bare = type(self)(self.config, {k: v for k, v in self.arrays.items() if k != "keys"})
+        found = np.concatenate([bare.start().push(steps, steps) for steps in sentences])
+        keys, counts = np.unique(found, return_counts=True)
+        keys = keys[np.argsort(-counts, kind="stable")]
+        keys = np.append(known, keys[~np.isin(keys, known)][:limit])
+        return type(self)(self.config, self.arrays | {"keys": keys})
+
+    def prepare(self) -> None:
+        templates = []
+        for template in self.config.templates:
+            match = _TEMPLATE.fullmatch(template)
+            self.require(match, f"{template!r} is no template")
+            assert match
+            kind, n = (group for group in match.groups() if group is not None)
+            templates.append((_KINDS.index(kind), int(n or 0)))
+        self.width = len(templates)
+        self.require(0 < self.width <= 64, "it needs from 1 to 64 templates")
+        longest = max(n if kind in (hashing.GRAM, hashing.LIST) else 0 for kind, n in templates)
+        self.templates = np.array([*templates, (0, longest)], _INT)
+
+        variants = self.array("variants", np.int32, None, 2)
+        self.require(
+            ((variants[:, 0] >= 0) & (variants[:, 0] < FOLDED)).all(), "a variant is wrong"
+        )
+        self.kinds, self.plain = kinds(), _plain_forms(variants)
+        listed = self.array("listed_keys", np.int32, None)
+        self.listed = _table(listed, self.array("listed_classes", np.uint8, len(listed)))
+        self.rows = np.empty((0, 2), _ID)
+        if "keys" in self.arrays:
+            keys = self.array("keys", np.int32, None)
+            self.rows, self.gives = _table(keys, np.arange(len(keys))), len(keys)
+
+    def start(self, options: Any = None) -> "Extracting":
+        return Extracting(self)
+
+
+class Extracting(State):
+    def __init__(self, features: OneHot) -> None:
+        self.features = features
+        self.memory = np.zeros(MEMORY, _INT)
+
+    def push(self, _: Steps, steps: Steps) -> np.ndarray:
+        part, text, spans = self.features, steps.data, steps.spans
+        if type(text) is not Text or spans.shape[1:] != (2,):
+            raise TagstreamError("One-hot features need the steps of a text tokenizer.")
+        ids = np.empty((len(spans), part.width), _ID)
+        extract(
+            text.codes, text.base, spans, steps.ends,
+            part.templates, part.kinds, part.plain, part.listed, part.rows,
+            self.memory, ids,
+        )  # fmt: skip
+        return ids
+
+
+def _plain_forms(variants: np.ndarray) -> np.ndarray:
+    plain = plain_forms().copy()
+    plain[variants[:, 0]] = variants[:, 1]
+    return plain
+
+
+def _table(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Never more than half full, so every search ends, and soon."""
+    table = np.full((2 << len(keys).bit_length(), 2), -1, _ID)
+    hashing.fill(table, keys, values.astype(_ID))
+    return table

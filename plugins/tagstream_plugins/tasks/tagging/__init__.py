@@ -1,0 +1,34 @@
+"""Names, parts of speech and segmentation: one tagger with three tag schemes."""
+
+from tagstream.hookspecs import Register, hookimpl
+from tagstream_plugins.models import model_path
+
+_MODELS = {
+    "en-names": "people's names in English",
+    "en-pos": "English parts of speech (Universal POS)",
+    "zh-words": "Chinese words",
+    "zh-pos": "Chinese words with parts of speech",
+    "zh-names": "people's names in Chinese",
+}
+
+
+@hookimpl
+def register_parts(register: Register) -> None:
+    text = "tagstream_plugins.tokenizers.text"
+    register("word", f"{text}:WordTokenizer", "tokenizer: words and punctuation")
+    register("character", f"{text}:CharacterTokenizer", "tokenizer: characters")
+    register("one-hot", "tagstream_plugins.features.onehot:OneHot", "features: words and letters")
+    register("spans", f"{__name__}.labeller:SpanLabeller", "labeller: tagged spans of text")
+
+
+@hookimpl
+def register_tasks(register: Register) -> None:
+    register("names", f"{__name__}.tasks:Names", "find names, or any other spans")
+    register("pos", f"{__name__}.tasks:PartsOfSpeech", "give every word a tag")
+    register("segment", f"{__name__}.tasks:Segment", "cut unspaced text into words")
+
+
+@hookimpl
+def register_models(register: Register) -> None:
+    for name, summary in _MODELS.items():
+        register(name, model_path(name), summary)

@@ -1,0 +1,170 @@
+"""A tagger's last stage: gathers the decoder's released steps into spans."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
+
+import msgspec
+import numpy as np
+
+from tagstream.decode import RUN
+from tagstream.errors import TagstreamError
+from tagstream.jit import kernel
+from tagstream.labels import NO_LABELS, SPAN, Label, Labels, Spans
+from tagstream.stage import Part, State, Steps
+from tagstream_plugins.tasks.tagging.scheme import Scheme
+
+Array = np.ndarray
+Moderate = Annotated[float, msgspec.Meta(ge=-100, le=100)]
+
+MAX_SPAN = 64  # steps; a longer span is cut
+# A stream's memory: the span still open, then the offsets of the steps not yet decoded.
+START, END, TAG, LENGTH, DOUBT, FORCED, SETTLED, HELD, WAITING = range(9)
+_CERTAIN = 1 << 30  # doubt is kept as a whole number of these parts
+_INT = np.dtype(np.int64)
+
+
+class SpanLabeller(Part):
+    """A span's confidence is that of its least certain step, mapped by `calibration`: a slope and
+    an offset on the log odds. With `unspaced`, white space always ends a span."""
+
+    name = "spans"
+    forgets = True
+
+    @dataclass(frozen=True)
+    class Config:
+        scheme: Scheme
+        unspaced: bool = False
+        calibration: tuple[Moderate, Moderate] = (1.0, 0.0)
+
+    @classmethod
+    def of(cls, scheme: Scheme, unspaced: bool = False) -> Self:
+        return cls(cls.Config(scheme, unspaced))
+
+    def but(self, **changes: Any) -> Self:
+        return type(self)(replace(self.config, **changes))
+
+    def prepare(self) -> None:
+        self.scheme = scheme = self.config.scheme
+        self.takes, self.tags = len(scheme.states), scheme.tags
+        self.require(self.tags, "it has no tags")
+        numbers = {tag: number for number, tag in enumerate(self.tags)}
+        self.roles = np.array([(numbers.get(t, -1), b, e) for t, b, e in scheme.states], _INT)
+        self.unspaced, (self.slope, self.offset) = self.config.unspaced, self.config.calibration
+
+    def start(self, options: Any) -> "Gathering":
+        return Marking(self) if getattr(options, "steps", False) else Gathering(self)
+
+    def mark(self, state: int) -> str:
+        """A state as `steps=True` shows it."""
+        tag, _, ends = self.scheme.states[state]
+        if not self.scheme.whole:
+            return "0" if tag is None else "1"
+        return str(int(ends)) if len(self.tags) == 1 else tag
+
+
+class Gathering(State):
+    def __init__(self, labeller: SpanLabeller) -> None:
+        self.labeller = labeller
+        self.memory = np.zeros(WAITING + 2 * 24, _INT)
+
+    def push(self, runs: Array, steps: Steps) -> Labels:
+        table = self.gather(runs, steps, self.labeller.roles)
+        if not len(table):
+            return NO_LABELS
+        return Spans(table, self.labeller.tags, steps.data.string, steps.data.base)
+
+    def gather(self, runs: Array, steps: Steps, roles: Array) -> Array:
+        part, memory, spans = self.labeller, self.memory, steps.spans
+        if getattr(runs, "dtype", None) != RUN or spans.shape[1:] != (2,):
+            raise TagstreamError(
+                "The span labeller needs a text tokenizer and a decoder before it."
+            )
+        room = WAITING + 2 * (memory.item(HELD) + len(spans) - len(runs))
+        if room > len(memory):
+            self.memory = memory = np.resize(memory, 2 * room)
+        table = _gather(
+            runs, spans, steps.ends, steps.settled,
+            roles, part.unspaced, part.slope, part.offset, memory,
+        )  # fmt: skip
+        self.settled = memory.item(SETTLED)
+        return table
+
+
+class Marking(Gathering):
+    """One label a step. `extra["inside"]` is the probability that the step is in some span."""
+
+    def push(self, runs: Array, steps: Steps) -> Labels:
+        part, labels = self.labeller, []
+        each_alone = np.ones_like(part.roles)
+        table = self.gather(runs, steps, each_alone)
+        whole, splits = part.scheme.whole, part.scheme.whole and len(part.tags) == 1
+        for span, run in zip(table.tolist(), runs.tolist(), strict=True):
+            start, end, (*_, state, confidence, background, forced) = span[0], span[1], run
+            text, inside = steps.data.between(start, end), 1.0 if whole else 1.0 - background
+            while splits and len(text) > 1 and text.isascii():  # a Latin run is one step
+                labels.append(Label(text[0], "0", start, start + 1, extra={"inside": inside}))
+                text, start = text[1:], start + 1
+            labels.append(
+                Label(text, part.mark(state), start, end, confidence, forced, {"inside": inside})
+            )
+        return Labels(labels)
+
+
+@kernel
+def _gather(
+    runs: Array,
+    spans: Array,
+    ends: Array,
+    settled: int,
+    roles: Array,
+    unspaced: bool,
+    slope: float,
+    offset: float,
+    memory: Array,
+) -> Array:
+    table = np.empty(len(runs) + 1, SPAN)
+    held, made, taken, ended = memory[HELD], 0, 0, 0
+    total = held + len(spans)
+    for index in range(len(runs) + 1):
+        tag, begins, closes, start, end, count = -1, False, False, 0, 0, 0
+        if index < len(runs):
+            run = runs[index]
+            count = run.last - run.first + 1
+            if not (0 <= run.state < len(roles) and 0 < count <= total - taken):
+                raise ValueError("The decoder released a state or step that does not exist.")
+            tag, begins, closes = (
+                roles[run.state, 0],
+                roles[run.state, 1] > 0,
+                roles[run.state, 2] > 0,
+            )
+            start = memory[WAITING + 2 * taken] if taken < held else spans[taken - held, 0]
+            taken += count
+            end = memory[WAITING + 2 * taken - 1] if taken <= held else spans[taken - held - 1, 1]
+            begins |= tag != memory[TAG] or (unspaced and start > memory[END])
+            while ended < len(ends) and ends[ended] <= run.first:
+                ended, begins = ended + 1, True
+        else:
+            begins = ended < len(ends)
+        # A step may close the span before it, and then its own.
+        for own in range(2):
+            if own and tag >= 0:
+                if not memory[LENGTH]:
+                    memory[START], memory[TAG], memory[DOUBT], memory[FORCED] = start, tag, 0, 0
+                memory[END], memory[LENGTH] = end, memory[LENGTH] + count
+                memory[DOUBT] = max(memory[DOUBT], int((1.0 - run.confidence) * _CERTAIN))
+                memory[FORCED] |= run.forced
+            if memory[LENGTH] and ((closes or memory[LENGTH] >= MAX_SPAN) if own else begins):
+                doubt = min(max(memory[DOUBT] / _CERTAIN, 1e-4), 1 - 1e-4)
+                label = table[made]
+                label.start, label.end, label.tag = memory[START], memory[END], memory[TAG]
+                label.confidence = 1 / (1 + np.exp(slope * np.log(doubt / (1 - doubt)) - offset))
+                label.forced = memory[FORCED] > 0
+                made, memory[LENGTH] = made + 1, 0
+    for step in range(taken, total):
+        for side in range(2):
+            value = memory[WAITING + 2 * step + side] if step < held else spans[step - held, side]
+            memory[WAITING + 2 * (step - taken) + side] = value
+    memory[HELD] = total - taken
+    waiting = memory[WAITING] if total > taken else settled
+    memory[SETTLED] = memory[START] if memory[LENGTH] else waiting
+    return table[:made]

@@ -1,0 +1,150 @@
+"""The tagging tasks and their options. Heavy imports wait until something is trained."""
+
+from __future__ import annotations
+
+import random
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from tagstream.errors import TagstreamError, import_extra, unknown
+from tagstream.options import Options, option
+from tagstream.task import Report, Task
+
+if TYPE_CHECKING:
+    from tagstream.model import Model
+    from tagstream.stage import Part
+    from tagstream_plugins.tasks.tagging.corpus import Example
+
+ENOUGH_TO_SPLIT = 200  # examples; with fewer, all are learnt from
+
+
+@dataclass(frozen=True)
+class TaggingOptions(Options):
+    steps: bool = option(False, "one label for each token or character, with its mark")
+
+
+@dataclass(frozen=True)
+class WordOptions(TaggingOptions):
+    dictionary: tuple[str, ...] | None = option(
+        None, "words to keep whole, one a line (jieba's format works)", lines=True
+    )
+
+
+@dataclass(frozen=True)
+class Reading:
+    layout: str | None = option(None, "the data's layout, if its contents leave that in doubt")
+    encoding: str | None = option(None, "the data's encoding, if it is not found")
+
+
+@dataclass(frozen=True)
+class TaggerTraining(Reading):
+    method: Literal["rnn", "hmm", "words"] = option("rnn", "rnn, hmm or words")
+    dev: str | None = option(None, "data to stop early on (default: a tenth of the training data)")
+    tags: str | None = option(None, "learn only these tags, with commas between (default: all)")
+    unit: Literal["auto", "word", "character"] = option("auto", "a step: word or character")
+    start: str | None = option(None, "rnn: a model, by name or file, to go on training")
+    cell: Literal["gru", "elman"] = option("gru", "rnn: gru or elman")
+    features: Literal["all", "word", "letters"] = option("all", "one-hots: all, word or letters")
+    size: int = option(96, "rnn: hidden units")
+    look_ahead: int = option(2, "rnn: steps it sees beyond the one it labels")
+    epochs: int | None = option(None, "rnn: most passes over the data (default: by its size)")
+    smoothing: bool = option(True, "hmm, words: give unseen events some probability")
+    seed: int = option(0, "the same seed gives the same model")
+
+    def __post_init__(self) -> None:
+        limits = {
+            "size": (1, 2048),
+            "look_ahead": (0, 16),
+            "epochs": (1, 10_000),
+            "seed": (0, 2**32),
+        }
+        for name, (least, most) in limits.items():
+            if getattr(self, name) is not None and not least <= getattr(self, name) <= most:
+                raise TagstreamError(f"{name} must be from {least} to {most}.")
+        if self.start and self.method != "rnn":
+            raise TagstreamError("Only the rnn method can start from a model.")
+
+
+class Tagger(Task):
+    """Learns from text with tagged spans. A plugin's task can override `read` and `front`."""
+
+    Options: ClassVar[type[Options]] = TaggingOptions
+    Training = TaggerTraining
+    Evaluation = Reading
+    #: True if spans cover all the text, as words do.
+    whole: ClassVar[bool] = False
+
+    def read(self, data: list[Any], options: Any) -> list[Example]:
+        from tagstream_plugins.tasks.tagging.corpus import read_examples
+
+        return read_examples(data, self.name, layout=options.layout, encoding=options.encoding)
+
+    def front(self, examples: list[Example], options: Any) -> tuple[Part, Part]:
+        """The tokenizer and the features. Features with a `learn` method are shown the data."""
+        from tagstream_plugins.tasks.tagging.lessons import usual_front
+
+        return usual_front(
+            examples, "character" if self.name == "segment" else options.unit, options
+        )
+
+    def train(self, data: list[Any], options: Any) -> Model:
+        from tagstream.model import Model
+        from tagstream_plugins.tasks.tagging.calibration import calibrate
+
+        if options.method == "rnn":
+            import_extra("torch", "train", "Or use --method hmm, which needs nothing more.")
+        train = self._only(options.tags, self.read(data, options))
+        if not any(example.spans for example in train):
+            raise TagstreamError("The training data has no labels to learn from.")
+        dev = self._only(options.tags, self.read([options.dev], options)) if options.dev else []
+        if not dev and options.method == "rnn" and len(train) >= ENOUGH_TO_SPLIT:
+            held = set(random.Random(options.seed).sample(range(len(train)), len(train) // 10))
+            dev = [example for index, example in enumerate(train) if index in held]
+            train = [example for index, example in enumerate(train) if index not in held]
+        method = import_module(f"{__package__}.{options.method}")
+        model = Model(self, method.fit(self, train, dev, options), {"method": options.method})
+        return calibrate(model, dev)
+
+    def evaluate(self, model: Model, data: list[Any], options: Any) -> Report:
+        from tagstream_plugins.tasks.tagging.evaluation import evaluate
+
+        return evaluate(model, self.read(data, options))
+
+    def adapt(self, parts: tuple[Part, ...], options: Any) -> tuple[Part, ...]:
+        if not getattr(options, "dictionary", None):
+            return parts
+        from tagstream_plugins.tasks.tagging.dictionary import with_dictionary
+
+        return tuple(with_dictionary(parts, options.dictionary))
+
+    def _only(self, tags: str | None, examples: list[Example]) -> list[Example]:
+        if tags is None:
+            return examples
+        if self.whole:
+            raise TagstreamError(
+                f"The task {self.name!r} labels every word, so it learns all tags."
+            )
+        from tagstream_plugins.tasks.tagging.lessons import with_spans
+
+        wanted = {tag.strip() for tag in tags.split(",")}
+        found = {tag for example in examples for _, _, tag in example.spans}
+        if not wanted & found:
+            raise unknown("tag", tags, found)
+        return [with_spans(e, e.text, [s for s in e.spans if s[2] in wanted]) for e in examples]
+
+
+class Names(Tagger):
+    name = "names"
+
+
+class PartsOfSpeech(Tagger):
+    name = "pos"
+    Options = WordOptions
+    whole = True
+
+
+class Segment(Tagger):
+    name = "segment"
+    Options = WordOptions
+    whole = True

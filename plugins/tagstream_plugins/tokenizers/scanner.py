@@ -1,0 +1,269 @@
+"""The kernel that cuts text into words or characters. Words follow Universal Dependencies."""
+
+import numpy as np
+
+from tagstream.jit import inner, kernel
+from tagstream_plugins.tokenizers.characters import (
+    CASELESS,
+    DIGIT,
+    FOLDED,
+    LINE_BREAK,
+    MARK,
+    PUNCTUATION,
+    SPACE,
+    SYMBOL,
+    UNSPACED,
+    UPPER,
+)
+
+Array = np.ndarray
+
+WORDS, CHARACTERS, CHARACTERS_AND_RUNS = range(3)
+CURSOR, STEPS, ENDED, BREAKS, SPACES, MADE, COUNTERS = range(7)
+MAX_TOKEN = 128  # characters; a longer token is cut
+MAX_GAP = 256  # so much white space ends a sentence, as a blank line does
+
+DOT, COMMA, COLON, SLASH, AT, HASH, QUOTE, HYPHEN, PERCENT, UNDERSCORE, CR, LF = b".,:/@#'-%_\r\n"
+LETTER_I, LETTER_N, LETTER_T = b"int"
+JOINER, FIRST_FLAG, LAST_FLAG = 0x200D, 0x1F1E6, 0x1F1FF
+
+
+def _packed(words: str) -> Array:
+    """Words of up to eight ASCII letters, each as one number."""
+    return np.array([int.from_bytes(word.encode()) for word in words.split()])
+
+
+def _marks(characters: str) -> Array:
+    return np.array([ord(character) for character in characters])
+
+
+CLITICS = _packed("s re ve ll d m")
+ORDINALS = _packed("st nd rd th s")
+SCHEMES = _packed("http https ftp")
+WWW = int.from_bytes(b"www")
+ABBREVIATIONS = _packed(
+    "mr mrs ms dr prof st jr sr inc corp ltd co vs mt gen sen rep gov lt col capt sgt rev dept ave "
+    "jan feb aug sept oct nov dec approx ext"
+)
+# Written as one word, but two: by the length of the second.
+ENDS_IN_ONE = _packed("im thats whats theres hes shes")
+ENDS_IN_TWO = _packed(
+    "dont cant wont didnt doesnt isnt wasnt arent werent havent hasnt couldnt wouldnt shouldnt "
+    "aint gonna wanna gotta outta ive youre theyre youve"
+)
+ENDS_IN_THREE = _packed("cannot alot")
+STOPS, SINGLES, CLOSERS = _marks(".!?"), _marks('"()[]{}'), _marks(".,;:!?)]}>\"'")
+EYES, MOUTHS, IN_ADDRESS = _marks(":;="), _marks(")("), _marks("._-+")
+
+# Helpers take one token's view: `c` and `k` hold the plain forms and kinds of the `n` characters
+# from its start to the next white space, then three of SPACE so that peeking needs no checks.
+
+
+@inner
+def _among(value: int, values: Array) -> bool:
+    found = False
+    for i in range(len(values)):
+        found |= values[i] == value
+    return found
+
+
+@inner
+def _pack(c: Array) -> int:
+    packed = 0
+    for code in c:
+        if code > 127 or len(c) > 8:
+            return -1
+        packed = packed << 8 | code
+    return packed
+
+
+@inner
+def _letters_end(k: Array, i: int) -> int:
+    while k[i] <= CASELESS or k[i] == MARK:
+        i += 1
+    return i
+
+
+@inner
+def _character_end(c: Array, k: Array) -> int:
+    """The end of what a reader sees as one character."""
+    i = 2 if FIRST_FLAG <= min(c[0], c[1]) and max(c[0], c[1]) <= LAST_FLAG else 1
+    while k[i] == MARK or (c[i - 1] == JOINER and k[i] == SYMBOL):
+        i += 1
+    return i
+
+
+@inner
+def _run_end(c: Array, k: Array) -> int:
+    """The end of a run of cased letters and digits, such as 5G, 3,200 or 12.5%."""
+    i = 1
+    while k[i] <= DIGIT or k[i] == MARK or (_inside_number(c, k, i) and c[i] in (DOT, COMMA)):
+        i += 1
+    return i + 1 if c[i] == PERCENT and k[i - 1] == DIGIT else i
+
+
+@inner
+def _inside_number(c: Array, k: Array, i: int) -> bool:
+    return k[i - 1] == DIGIT and k[i + 1] == DIGIT and c[i] in (DOT, COMMA, COLON, SLASH)
+
+
+@inner
+def _address_end(c: Array, k: Array, n: int, i: int) -> int:
+    """The end of a web or e-mail address whose first letters end at `i`; 0 if it is neither."""
+    word = _pack(c[:i])
+    if (c[i] == COLON and c[i + 1] == SLASH and _among(word, SCHEMES)) or (
+        word == WWW and c[i] == DOT
+    ):
+        while n > i and _among(c[n - 1], CLOSERS):
+            n -= 1
+        return n
+    while k[i] <= DIGIT or _among(c[i], IN_ADDRESS):
+        i += 1
+    if c[i] != AT or k[i + 1] > DIGIT:
+        return 0
+    i += 1
+    while k[i] <= DIGIT or (_among(c[i], IN_ADDRESS) and k[i + 1] <= DIGIT):
+        i += 1
+    return i
+
+
+@inner
+def _number_end(c: Array, k: Array) -> int:
+    i = 1
+    while k[i] == DIGIT or k[i] == MARK or _inside_number(c, k, i):
+        i += 1
+    unit = i
+    while k[unit] <= UPPER:
+        unit += 1
+    is_unit = k[unit] != DIGIT and not _among(_pack(c[i:unit]), ORDINALS)
+    return i if is_unit else _letters_end(k, i)  # 5|pm, but 1st and 3f9a
+
+
+@inner
+def _spelt_word_end(c: Array, k: Array, i: int) -> int:
+    """The end of a word whose first letters end at `i`."""
+    while (c[i] == QUOTE or c[i] == UNDERSCORE) and k[i + 1] <= CASELESS:
+        after = _letters_end(k, i + 1)
+        if c[i] == QUOTE and _among(_pack(c[i + 1 : after]), CLITICS):
+            return i
+        if after == i + 2 and c[i] == QUOTE and c[i - 1] == LETTER_N and c[i + 1] == LETTER_T:
+            return i - 1 if i > 1 else after
+        i = after
+    word = _pack(c[:i])
+    if c[i] == DOT and c[i + 1] != DOT:
+        if _among(word, ABBREVIATIONS):
+            return i + 1
+        if i == 1:
+            while k[i + 1] <= UPPER and k[i + 2] > DIGIT and c[i] == DOT:
+                i += 2
+            is_initial = i > 1 or (k[0] == UPPER and c[0] != LETTER_I)
+            return i + 1 if is_initial and c[i] == DOT else i
+    if _among(word, ENDS_IN_ONE):
+        return i - 1
+    return i - 2 if _among(word, ENDS_IN_TWO) else i - 3 if _among(word, ENDS_IN_THREE) else i
+
+
+@inner
+def _word_end(c: Array, k: Array, n: int, after_letter: bool) -> int:
+    one = np.int64(1)  # a literal would compile each helper a second time
+    if k[0] <= CASELESS:
+        i = _letters_end(k, one)
+        address = _address_end(c, k, n, i) if i < n else 0
+        return address or (_number_end(c, k) if k[0] == DIGIT else _spelt_word_end(c, k, i))
+    i = one
+    if k[0] == UNSPACED:
+        while k[i] == UNSPACED or k[i] == MARK:
+            i += 1
+        return i
+    if c[0] == QUOTE and _among(_pack(c[1 : _letters_end(k, one)]), CLITICS):
+        return _letters_end(k, one)
+    if (c[0] == AT or c[0] == HASH) and k[1] <= UPPER and not after_letter:
+        while k[i] <= CASELESS or k[i] == MARK or c[i] == UNDERSCORE:
+            i += 1
+        return i
+    if _among(c[0], EYES):
+        mouth = 2 if c[1] == HYPHEN else 1
+        if _among(c[mouth], MOUTHS):
+            return mouth + 1
+    if (k[0] == PUNCTUATION or c[0] < 128) and not _among(c[0], SINGLES):
+        while i < n and (c[i] == c[0] or (_among(c[0], STOPS) and _among(c[i], STOPS))):
+            i += 1
+    return max(i, _character_end(c, k))
+
+
+@kernel
+def scan(
+    codes: Array, base: int, mode: int, flush: bool, kinds: Array, plain: Array, state: Array
+) -> Array:
+    """The spans of the tokens that are now complete, then one row for each sentence that ended.
+
+    A word is complete at the next white space, a character at the next character.
+    """
+    room = len(codes) - (state[CURSOR] - base) + 1
+    out, ends = np.empty((room + 1, 2), np.int64), np.empty(room, np.int64)
+    c, k = np.empty(MAX_TOKEN + 3, np.int64), np.empty(MAX_TOKEN + 3, np.int64)
+    return out[: _scan(codes, base, mode, flush, kinds, plain, state, c, k, out, ends)]
+
+
+@inner
+def _scan(
+    codes: Array,
+    base: int,
+    mode: int,
+    flush: bool,
+    kinds: Array,
+    plain: Array,
+    state: Array,
+    c: Array,
+    k: Array,
+    out: Array,
+    ends: Array,
+) -> int:
+    at, made, ended = state[CURSOR] - base, 0, 0
+    while at <= len(codes):
+        if at == len(codes) or kinds[codes[at]] >= SPACE:
+            if at < len(codes):
+                second_half = codes[at] == LF and at > 0 and codes[at - 1] == CR
+                state[BREAKS] += kinds[codes[at]] == LINE_BREAK and not second_half
+                state[SPACES] += 1
+            over = state[BREAKS] > 1 or state[SPACES] >= MAX_GAP or (flush and at == len(codes))
+            if over and state[ENDED] < state[STEPS]:
+                ends[ended] = state[ENDED] = state[STEPS]
+                ended += 1
+            if at == len(codes):
+                break
+            at += 1
+            continue
+
+        # Look no further than the token can need: most characters are followed by a plain one.
+        n, reach = 0, MAX_TOKEN
+        if mode != WORDS and at + 1 < len(codes):
+            alone = kinds[codes[at]] > DIGIT or mode == CHARACTERS
+            if alone and kinds[codes[at + 1]] != MARK and kinds[codes[at + 1]] != SYMBOL:
+                reach = 1
+        while n < reach and at + n < len(codes) and kinds[codes[at + n]] < SPACE:
+            code = codes[at + n]
+            c[n], k[n] = plain[code] if code < FOLDED else code, kinds[code]
+            n += 1
+        for i in range(n, n + 3):
+            c[i], k[i] = 0, SPACE
+        is_open = n < reach and at + n == len(codes) and not flush
+        if mode == WORDS:
+            if is_open:
+                break
+            length = _word_end(c, k, n, at > 0 and kinds[codes[at - 1]] <= CASELESS)
+        else:
+            is_run = mode == CHARACTERS_AND_RUNS and k[0] <= DIGIT
+            length = _run_end(c, k) if is_run else _character_end(c, k)
+            undecided = is_run and k[length - 1] == DIGIT and c[length] in (DOT, COMMA)
+            if is_open and length + undecided >= n:
+                break
+        out[made, 0], out[made, 1] = base + at, base + at + length
+        made, at = made + 1, at + length
+        state[STEPS] += 1
+        state[BREAKS] = state[SPACES] = 0
+    state[CURSOR] = base + at
+    state[MADE] = made
+    for i in range(ended):
+        out[made + i, 0] = ends[i]
+    return made + ended
