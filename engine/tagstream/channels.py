@@ -16,11 +16,18 @@ if TYPE_CHECKING:
     from tagstream.model import Model
     from tagstream.stream import Stream
 
+_BIDI_OVERRIDES = [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+_STAND_INS = {
+    **{code: 0x2400 + code for code in range(0x20) if chr(code) not in "\t\n"},
+    **dict.fromkeys([*range(0x7F, 0xA0), *_BIDI_OVERRIDES], 0xFFFD),
+}
+
 
 @dataclass
 class Input:
     """One file or pipe, opened."""
 
+    #: What to feed, in order. None flushes the stream.
     chunks: Iterable[Any]
     #: Stream options that the input itself decides, such as an audio file's `rate`.
     options: dict[str, Any] = field(default_factory=dict)
@@ -56,12 +63,28 @@ class Format:
     def close(self) -> None:
         """The input has ended."""
 
+    def abort(self) -> None:
+        """The input has failed, and an error message comes next."""
+
 
 class Command:
     """A subcommand. It is imported only when it is asked for."""
+
+    #: False spares the command the import of Numba.
+    runs_models: ClassVar[bool] = True
 
     def configure(self, parser: ArgumentParser) -> None:
         """Add the command's arguments."""
 
     def run(self, arguments: Namespace) -> None:
         raise NotImplementedError
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal: each control character becomes a visible stand-in."""
+    return text.translate(_STAND_INS)
+
+
+def to_builtin(value: Any) -> Any:
+    """A JSON encoder's hook for the NumPy values that plugins leave in labels and reports."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,41 +1,78 @@
 """Reading text files as people save them, and writing files whole or not at all."""
 
+import codecs
 import gzip
 import os
+import warnings
 import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from tagstream.errors import TagstreamError
 
 PathLike = str | os.PathLike[str]
+BLOCK = 1 << 18  # bytes
+_DOUBTFUL = 0.05  # chardet's confidence
 
 
 def read_bytes(path: PathLike) -> bytes:
     """A file's bytes, unpacked if its name ends in .gz."""
-    try:
-        data = Path(path).read_bytes()
-        return gzip.decompress(data) if Path(path).suffix == ".gz" else data
-    except (OSError, EOFError, zlib.error) as error:
-        raise TagstreamError(f"Cannot read {path}: {_reason(error)}.") from error
+    with _opened(path) as file:
+        return file.read()
+
+
+def read_chunks(
+    path: PathLike | None, encoding: str | None = None, errors: str = "strict"
+) -> Iterator[str]:
+    """Text as it arrives, without a byte-order mark and with its line ends as they are.
+
+    None is standard input. Unless `encoding` is given, a file's is detected and a pipe's is UTF-8.
+    """
+    name = "standard input" if path is None else str(path)
+    is_file = path is not None and os.path.isfile(path)
+    with _opened(path) as file:
+        blocks = iter(lambda: file.read(BLOCK) if is_file else file.read1(BLOCK), b"")
+        position = 0
+        if is_file and encoding is None:
+            # Plain ASCII says nothing about the encoding, so the sample starts where it ends.
+            while (block := next(blocks, b"")).isascii() and (position or b"\0" not in block):
+                if not block:
+                    return
+                position += len(block)
+                yield block.decode()
+            sample = block + next(blocks, b"")
+            encoding, blocks = _detect(sample, name), chain([sample], blocks)
+        yield from _decode(blocks, encoding or "utf-8", errors, name, position)
 
 
 def read_text(path: PathLike, encoding: str | None = None, errors: str = "strict") -> str:
-    """A file's text, without a byte-order mark and with its line ends as they are."""
-    import charset_normalizer
-
-    data = read_bytes(path)
-    if encoding is None:
-        match = charset_normalizer.from_bytes(data).best()
-        encoding = match.encoding if match else "utf-8"
-    try:
-        return data.decode(encoding, errors).removeprefix("\ufeff")
-    except (UnicodeError, LookupError) as error:
-        raise TagstreamError(f"Cannot decode {path}: {error}. Try --encoding.") from error
+    return "".join(read_chunks(path, encoding, errors))
 
 
 def read_lines(path: PathLike, encoding: str | None = None) -> list[str]:
     text = read_text(path, encoding).replace("\r\n", "\n").replace("\r", "\n")
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def check_readable(path: PathLike) -> None:
+    try:
+        os.stat(path)  # not opened: that would end a named pipe
+    except OSError as error:
+        raise TagstreamError(f"Cannot read {path}: {_reason(error)}.") from error
+
+
+def check_writable(path: PathLike, sparing: Iterable[PathLike] = ()) -> None:
+    """Refuse, before long work, a path that cannot take its result or that holds its input."""
+    target = Path(path)
+    if target.is_dir():
+        raise TagstreamError(f"Cannot write {path}: it is a folder.")
+    if not target.parent.is_dir() or not os.access(target.parent, os.W_OK):
+        raise TagstreamError(f"Cannot write {path}: its folder is missing or read-only.")
+    if any(Path(other).resolve() == target.resolve() for other in sparing):
+        raise TagstreamError(f"Cannot write {path}: it is also an input.")
 
 
 def write_atomically(path: PathLike, data: bytes) -> None:
@@ -52,6 +89,62 @@ def write_atomically(path: PathLike, data: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise TagstreamError(f"Cannot write {path}: {_reason(error)}.") from error
+
+
+@contextmanager
+def _opened(path: PathLike | None) -> Iterator[Any]:
+    try:
+        with open(0 if path is None else path, "rb", closefd=path is not None) as file:
+            yield (
+                gzip.GzipFile(fileobj=file, mode="rb")
+                if str(path).lower().endswith(".gz")
+                else file
+            )
+    except (OSError, EOFError, zlib.error) as error:
+        name = "standard input" if path is None else path
+        raise TagstreamError(f"Cannot read {name}: {_reason(error)}.") from error
+
+
+def _detect(sample: bytes, name: str) -> str:
+    import chardet
+
+    found = chardet.detect(
+        sample,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=BLOCK * 5 // 4,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    if found["encoding"] is None:
+        raise TagstreamError(f"{name} does not look like text. If it is, give its --encoding.")
+    if found["confidence"] < _DOUBTFUL:
+        doubt = f"{name} is not valid UTF-8; reading it as {found['encoding']} (see --encoding)"
+        warnings.warn(doubt, UnicodeWarning, stacklevel=2)
+    return found["encoding"]
+
+
+def _decode(
+    blocks: Iterable[bytes], encoding: str, errors: str, name: str, position: int
+) -> Iterator[str]:
+    try:
+        "".encode(encoding)  # refuses codecs that are not for text, such as zip
+        decoder = codecs.getincrementaldecoder(encoding)(errors)
+    except (LookupError, UnicodeError) as error:
+        raise TagstreamError(f"Unknown encoding {encoding!r}.") from error
+    mark = "" if position else "\ufeff"
+    for block in chain(blocks, [b""]):
+        position += len(block)
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeError as error:
+            located = isinstance(error, UnicodeDecodeError) and error
+            at = f"byte {position - len(located.object) + located.start}" if located else "it"
+            raise TagstreamError(
+                f"Cannot decode {name}: {at} is not valid {encoding}. Give the right --encoding."
+            ) from error
+        if text:
+            yield text.removeprefix(mark)
+            mark = ""
 
 
 def _reason(error: Exception) -> str:

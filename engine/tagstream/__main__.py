@@ -1,0 +1,3 @@
+from tagstream.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,120 @@
+"""The engine's own commands: tag, train, eval and list."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import msgspec
+
+import tagstream
+from tagstream.channels import Command, to_builtin
+from tagstream.cli.flags import add_flags, given, registered
+from tagstream.cli.notices import say
+from tagstream.cli.running import add_format_flag, find_format, input_paths, run
+from tagstream.errors import TagstreamError, import_extra
+from tagstream.files import check_writable
+from tagstream.options import build_options
+from tagstream.registry import registry
+from tagstream.task import find_task
+
+_MODEL = "a name from 'tagstream list', or a model file"
+
+
+class Tag(Command):
+    def configure(self, parser: ArgumentParser) -> None:
+        parser.add_argument("model", metavar="MODEL", help=_MODEL)
+        parser.add_argument(
+            "files", metavar="FILE", nargs="*", default=[], help="standard input if none, or '-'"
+        )
+        add_format_flag(parser)
+        parser.add_argument("--lines", action="store_true", help="end a sentence at each line")
+        parser.add_argument(
+            "--jobs", metavar="N", type=int, help="cores to use with --lines (default: all)"
+        )
+        add_flags(parser, registered("tasks", "Options"))
+        add_flags(parser, registered("sources", "Options"), "input options")
+
+    def run(self, arguments: Namespace) -> None:
+        paths = input_paths(arguments.files)
+        if arguments.jobs is not None and (arguments.jobs < 0 or not arguments.lines):
+            raise TagstreamError("--jobs needs --lines, and a number of cores (0 for all).")
+        model = tagstream.load(arguments.model)
+        if arguments.lines and model.medium != "text":
+            raise TagstreamError(f"--lines is for text; this model reads {model.medium}.")
+        source = registry().find("sources", model.medium)()
+        for_model, for_source = given(
+            arguments, model.task.Options, source.Options, subject=arguments.model
+        )
+        model, options = model.using(**for_model), build_options(source.Options, for_source)
+        output = find_format(arguments.format, model)
+        for path in paths:
+            opened = source.open(path, options)
+            typed = path is None and model.medium == "text" and sys.stdin.isatty()
+            name = str(path or "-") if len(paths) > 1 else None
+            out = output(sys.stdout, model, name)
+            run(model, opened, out, lines=arguments.lines or typed, jobs=arguments.jobs or 0)
+
+
+class Train(Command):
+    def configure(self, parser: ArgumentParser) -> None:
+        parser.add_argument("task", metavar="TASK", help=", ".join(registry().entries["tasks"]))
+        parser.add_argument(
+            "data", metavar="DATA", nargs="+", help="files or folders to learn from"
+        )
+        parser.add_argument("-o", "--output", metavar="MODEL_FILE", type=Path, required=True)
+        add_flags(parser, registered("tasks", "Training"))
+
+    def run(self, arguments: Namespace) -> None:
+        task, output = find_task(arguments.task), arguments.output
+        [options] = given(arguments, task.Training, subject=f"training {task.name}")
+        check_writable(output, sparing=arguments.data)
+        tagstream.train(task, arguments.data, **options).save(output)
+        say(f"wrote {output}")
+
+
+class Eval(Command):
+    def configure(self, parser: ArgumentParser) -> None:
+        parser.add_argument("model", metavar="MODEL", help=_MODEL)
+        parser.add_argument(
+            "data", metavar="DATA", nargs="+", help="files or folders to measure on"
+        )
+        parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+        parser.add_argument("--plot", metavar="FILE", help="also draw them (.png, .svg or .pdf)")
+        add_flags(parser, registered("tasks", "Evaluation"))
+        add_flags(parser, registered("tasks", "Options"), "stream options")
+
+    def run(self, arguments: Namespace) -> None:
+        model = tagstream.load(arguments.model)
+        own, for_model = given(
+            arguments, model.task.Evaluation, model.task.Options, subject=arguments.model
+        )
+        if arguments.plot:
+            import_extra("matplotlib", "plot")
+            check_writable(arguments.plot, sparing=arguments.data)
+        report = tagstream.evaluate(model, arguments.data, **(for_model | own))
+        as_json = msgspec.json.encode(dict(report), enc_hook=to_builtin) if arguments.json else None
+        print(as_json.decode() if as_json else report)
+        if arguments.plot:
+            report.plot(arguments.plot)
+
+
+class List(Command):
+    runs_models = False
+
+    def configure(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true", help="print everything, as JSON")
+
+    def run(self, arguments: Namespace) -> None:
+        found = registry()
+        if arguments.json:
+            everything = {
+                kind: {name: {"summary": e.summary, "plugin": e.plugin} for name, e in own.items()}
+                for kind, own in found.entries.items()
+            }
+            print(msgspec.json.encode(everything | {"plugins": found.plugins}).decode())
+            return
+        for kind in ("models", "tasks", "formats"):
+            print(f"{kind}:")
+            for name, entry in found.entries[kind].items():
+                print(f"  {name:<12}  {entry.summary}".rstrip())
+        print("plugins:", *found.plugins, sep="\n  ")
