@@ -1,0 +1,59 @@
+"""The ASGI application."""
+
+from pathlib import Path
+
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route, Router, WebSocketRoute
+from starlette.types import ASGIApp
+
+from tagstream.serve import whole
+from tagstream.serve.guard import Guard
+from tagstream.serve.live import Live
+from tagstream.serve.service import Models, Service, to_json
+from tagstream.serve.settings import Settings
+
+_PAGE = {
+    "/": ("index.html", "text/html"),
+    "/page.css": ("page.css", "text/css"),
+    "/page.js": ("page.js", "text/javascript"),
+    "/microphone.js": ("microphone.js", "text/javascript"),
+}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+def create_app(models: Models | None = None, settings: Settings | None = None) -> ASGIApp:
+    """The server, for any ASGI host.
+
+    `models` maps the names that clients use to models, registered names or model files. Without
+    it, every registered model is served.
+    """
+    settings = settings or Settings()
+    service = Service(models, settings)
+    tag = whole.Whole(service, whole.tag, "application/json")
+    redact = whole.Whole(service, whole.redact, "text/plain; charset=utf-8")
+    routes: list[BaseRoute] = [
+        WebSocketRoute("/stream/{model:path}", Live(service)),
+        Route("/tag/{model:path}", tag, methods=["POST"]),
+        Route("/redact", redact, methods=["POST"]),
+        _fixed("/models", to_json(service.catalogue()), "application/json"),
+        _fixed("/health", to_json({"status": "ok"}), "application/json"),
+    ]
+    for path, (file, media_type) in _PAGE.items():
+        routes.append(_fixed(path, (Path(__file__).parent / "page" / file).read_bytes(), media_type))
+    app: ASGIApp = Guard(Router(routes), settings, public=frozenset([*_PAGE, "/health"]))
+    if settings.origins:
+        app = CORSMiddleware(app, settings.origins, ["GET", "POST"], ["Authorization"])
+    return app
+
+
+def _fixed(path: str, content: bytes, media_type: str) -> Route:
+    async def endpoint(request: Request) -> Response:
+        return Response(content, headers=_HEADERS, media_type=media_type)
+
+    return Route(path, endpoint)

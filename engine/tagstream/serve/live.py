@@ -1,0 +1,193 @@
+"""A WebSocket is one stream. Every message gets one reply."""
+
+import asyncio
+import codecs
+from contextlib import suppress
+from time import monotonic, thread_time
+from typing import Any
+
+import msgspec
+from starlette.requests import HTTPConnection
+from starlette.types import Receive, Scope, Send
+
+from tagstream.errors import TagstreamError
+from tagstream.model import Model
+from tagstream.serve.parameters import from_query
+from tagstream.serve.service import Refusal, Service, to_json
+
+# Going to a thread costs more than a small feed, so small feeds of a quick model stay on the loop.
+SMALL = 1024
+QUICK_SECONDS = 0.002
+# With more streams than FEW, working out pending labels gets about this share of the time.
+FEW = 8
+PENDING_SHARE = 0.05
+TURN = 8  # messages that one client may have answered before the others get their turn
+_CLOSE_CODES = {413: 1009, 500: 1011, 503: 1013}
+_PENDING = {"auto": None, "true": True, "false": False}
+
+
+class Message(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    text: str | None = None
+    prices: list[float | None] | float | None = None
+    options: dict[str, Any] | None = None
+    flush: bool = False
+    close: bool = False
+
+
+class Reply(msgspec.Struct, gc=False, omit_defaults=True):
+    final: list[Any]
+    pending: list[Any] | None
+    settled: Any
+    closed: bool = False
+
+
+_parse = msgspec.json.Decoder(Message).decode
+_PLAIN = Message()
+
+
+class Session:
+    """The protocol without the socket: a frame in, a reply out."""
+
+    def __init__(self, service: Service, name: str, query: dict[str, Any]) -> None:
+        pending = str(query.pop("pending", "auto")).lower()
+        if pending not in _PENDING:
+            raise TagstreamError("pending must be auto, true or false.")
+        self.service, self.name, self.query = service, name, query
+        self.wants_pending, self.pending_due = _PENDING[pending], 0.0
+        self.decoder = codecs.getincrementaldecoder("utf-8")()
+        self.begun = False
+        self._start(service.configured(name, query))
+
+    def _start(self, model: Model) -> None:
+        self.medium, self.stream = model.medium, model.stream()
+
+    def answer(self, frame: str | bytes) -> str:
+        message, chunk = self._read(frame)
+        stream = self.stream
+        self.begun = True
+        final = [] if chunk is None else list(stream.feed(chunk))
+        pending: list[Any] | None = []
+        if message.close:
+            self.decoder.decode(b"", True)
+            final += stream.close()
+        elif message.flush:
+            final += stream.flush()
+        else:
+            pending = self._pending(asked=chunk is None)
+        return to_json(Reply(final, pending, stream.settled, message.close)).decode()
+
+    def _read(self, frame: str | bytes) -> tuple[Message, Any]:
+        if isinstance(frame, bytes):
+            if self.medium == "numbers":
+                raise TagstreamError('This model reads {"prices": [...]}, not binary frames.')
+            return _PLAIN, self.decoder.decode(frame) if self.medium == "text" else frame
+        try:
+            message = _parse(frame)
+        except msgspec.DecodeError as error:
+            raise TagstreamError(
+                f'A text frame must be JSON such as {{"text": "..."}}: {error}.'
+            ) from error
+        if message.options is not None:
+            if self.begun:
+                raise TagstreamError("Options can only come in the first message.")
+            self._start(self.service.configured(self.name, self.query | message.options))
+        if message.text is not None:
+            self._expect("text")
+            self.decoder.decode(b"", True)  # half a character must not wait behind this text
+        if message.prices is not None:
+            self._expect("numbers")
+            return message, as_prices(message.prices)
+        return message, message.text
+
+    def _expect(self, medium: str) -> None:
+        if medium != self.medium:
+            raise TagstreamError(f"The model {self.name!r} reads {self.medium}, not {medium}.")
+
+    def _pending(self, asked: bool) -> list[Any] | None:
+        if self.wants_pending is False and not asked:
+            return None
+        if asked or self.wants_pending or self.service.streams <= FEW:
+            return list(self.stream.pending())
+        now = monotonic()
+        if now < self.pending_due:
+            return None
+        began = thread_time()
+        labels = list(self.stream.pending())
+        self.pending_due = now + (thread_time() - began) * self.service.streams / PENDING_SHARE
+        return labels
+
+
+def as_prices(prices: list[float | None] | float) -> list[float]:
+    """JSON has no NaN, so null stands for a missing price."""
+    listed = prices if isinstance(prices, list) else [prices]
+    return [float("nan") if price is None else price for price in listed]
+
+
+class Live:
+    """Plain ASGI, since this runs thousands of times a second."""
+
+    def __init__(self, service: Service) -> None:
+        self.service = service
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await receive()
+        # Accept first: a browser cannot read why a handshake was refused.
+        await send({"type": "websocket.accept"})
+        farewell: list[dict[str, Any]] = [{"type": "websocket.close", "code": 1000}]
+        try:
+            with self.service.place():
+                query = from_query(HTTPConnection(scope).query_params)
+                arguments = self.service, scope["path_params"]["model"], query
+                session = await asyncio.to_thread(Session, *arguments)
+                if not await self._converse(session, receive, send):
+                    return
+        except Exception as error:
+            refusal = self.service.refusal(error)
+            reply = to_json({"error": str(refusal)}).decode()
+            farewell = [
+                {"type": "websocket.send", "text": reply},
+                {"type": "websocket.close", "code": _CLOSE_CODES.get(refusal.status, 1008)},
+            ]
+        with suppress(OSError, RuntimeError):  # the client has gone, or does not read
+            async with asyncio.timeout(1):
+                for event in farewell:
+                    await send(event)
+
+    async def _converse(self, session: Session, receive: Receive, send: Send) -> bool:
+        """Answer until the stream is closed (True) or the client has gone (False)."""
+        idle, limit = self.service.settings.idle_seconds, self.service.settings.max_message
+        clock = asyncio.get_running_loop().time
+        is_light = session.medium != "audio"
+        cost, count, renewed = 0.0, 0, clock()
+        # Renewing a timer is dear, so it has a twentieth to spare and is renewed that often.
+        async with asyncio.timeout(idle * 1.05) as deadline:
+            while not session.stream.closed:
+                event = await receive()
+                if event["type"] != "websocket.receive":
+                    return False
+                if clock() - renewed > idle * 0.05:
+                    renewed = clock()
+                    deadline.reschedule(renewed + idle * 1.05)
+                frame = event.get("text")
+                if frame is None:
+                    frame = event["bytes"]
+                if len(frame) > limit:
+                    raise Refusal(413, f"A message can be at most {limit} bytes.")
+                if is_light and count and len(frame) <= SMALL and cost < QUICK_SECONDS:
+                    reply, spent = _timed(session, frame)
+                else:
+                    reply, spent = await asyncio.to_thread(_timed, session, frame)
+                cost += (spent - cost) / 4
+                try:
+                    await send({"type": "websocket.send", "text": reply})
+                except (OSError, RuntimeError):
+                    return False
+                count += 1
+                if count % TURN == 0:
+                    await asyncio.sleep(0)
+        return True
+
+
+def _timed(session: Session, frame: str | bytes) -> tuple[str, float]:
+    began = monotonic()
+    return session.answer(frame), monotonic() - began

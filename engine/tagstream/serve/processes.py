@@ -1,0 +1,119 @@
+"""Runs the app under uvicorn: one listening socket, shared by a process for each core."""
+
+import asyncio
+import gc
+import logging
+import multiprocessing
+import signal
+import socket
+import sys
+import threading
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.supervisors import Multiprocess
+
+from tagstream.errors import TagstreamError
+from tagstream.serve.app import create_app
+from tagstream.serve.service import Models
+from tagstream.serve.settings import Settings
+
+BACKLOG = 4096
+HEADER_SECONDS = 15
+
+
+def listen(host: str, port: int, settings: Settings) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except (OSError, OverflowError, TypeError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise TagstreamError(f"Cannot listen on {host}, port {port}: {reason}.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # or a client that never reads keeps its socket
+        milliseconds = int(min(2 * settings.idle_seconds + 10, 86_400) * 1000)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
+    return listener
+
+
+def run(listener: socket.socket, models: Models, settings: Settings, workers: int) -> None:
+    _allow_many_sockets()
+    config = uvicorn.Config(
+        partial(_worker_app, models, settings),
+        factory=True,
+        workers=workers,
+        backlog=BACKLOG,
+        http=_Http,
+        ws="websockets-sansio",
+        ws_max_size=settings.max_message,
+        ws_per_message_deflate=False,
+        ws_ping_timeout=settings.idle_seconds,
+        lifespan="off",
+        proxy_headers=False,
+        access_log=False,  # URLs hold word lists and tokens
+        log_level="warning",
+        timeout_graceful_shutdown=3,
+        timeout_worker_healthcheck=60,
+    )
+    with suppress(KeyboardInterrupt):
+        if workers == 1:
+            uvicorn.Server(config).run([listener])
+        else:
+            Multiprocess(config, [listener]).run()
+
+
+def _worker_app(models: Models, settings: Settings) -> ASGIApp:
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_stop_after, args=[parent], daemon=True).start()
+    # uvicorn's tracebacks are about malformed clients, and could quote them.
+    logging.getLogger("uvicorn.error").addFilter(_without_traceback)
+    app = create_app(models, settings)
+    gc.freeze()  # or every full collection would stall all streams to walk through Numba
+    return app
+
+
+def _stop_after(parent: multiprocessing.process.BaseProcess) -> None:
+    parent.join()
+    signal.raise_signal(signal.SIGTERM)
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    record.exc_info = None
+    return True
+
+
+def _allow_many_sockets() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+class _Http(HttpToolsProtocol):
+    """uvicorn waits for a request's headers for ever; this does not."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._watch(None)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._timer.cancel()
+        super().connection_lost(error)
+
+    def _watch(self, finished: Any) -> None:
+        self._timer = self.loop.call_later(HEADER_SECONDS, self._check, finished)
+
+    def _check(self, finished: Any) -> None:
+        if self not in self.connections:  # it has become a WebSocket
+            return
+        if self.cycle is finished:
+            self.transport.close()
+        else:
+            self._watch(self.cycle if self.cycle.response_complete else None)

@@ -1,0 +1,147 @@
+"""A POST is one whole input. It is worked through in blocks, so that it holds up nobody."""
+
+import asyncio
+import tempfile
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import fields
+from email.message import EmailMessage
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import Receive, Scope, Send
+
+import tagstream
+from tagstream.channels import Input
+from tagstream.errors import TagstreamError
+from tagstream.options import build_options
+from tagstream.registry import registry
+from tagstream.serve.guard import error_response
+from tagstream.serve.live import as_prices
+from tagstream.serve.parameters import client_options, from_query
+from tagstream.serve.service import Refusal, Service, to_json
+from tagstream.serve.settings import MB
+
+BLOCK = 4096  # characters or prices
+_READING = ("column", "encoding")  # sources' options that are words, not paths
+Pieces = Generator[bytes, None, None]
+Job = Callable[[Service, Request, bytes], Pieces]
+
+
+def tag(service: Service, request: Request, body: bytes) -> Pieces:
+    """The labels of the body, as the pieces of a JSON array."""
+    name, values = request.path_params["model"], from_query(request.query_params)
+    with tempfile.TemporaryDirectory(prefix="tagstream-") as folder:
+        path = Path(folder, "upload")
+        try:
+            opened = _open(service.model(name).medium, request, body, values, path)
+            stream = service.configured(name, values).stream(**opened.options)
+            for chunk in opened.warm_up:
+                stream.feed(chunk)
+            separator = b""
+            yield b"["
+            for chunk in chain(opened.chunks, [None]):
+                labels = list(stream.close() if chunk is None else stream.feed(chunk))
+                yield separator + to_json(labels)[1:-1] if labels else b""
+                separator = b"," if labels else separator
+            yield b"]"
+        except TagstreamError as error:
+            message = str(error).replace(str(path), "the upload")
+            raise Refusal(service.refusal(error).status, message) from error
+
+
+def redact(service: Service, request: Request, body: bytes) -> Pieces:
+    values = from_query(request.query_params)
+    model = service.model(str(values.pop("model", "en-names")))
+    text = _text(request, body, values)
+    for piece in tagstream.redact(text, model=model):
+        yield piece.encode()
+
+
+def _open(
+    medium: str, request: Request, body: bytes, values: dict[str, Any], path: Path
+) -> Input:
+    """Read the body as the command line reads a file. Takes the reader's options from `values`."""
+    if medium == "text":
+        return Input(_text(request, body, values))
+    if medium == "numbers" and body.lstrip().startswith(b"["):
+        prices = as_prices(msgspec.json.decode(body, type=list[float | None]))
+        return Input(prices[at : at + BLOCK] for at in range(0, len(prices), BLOCK))
+    source = registry().find("sources", medium)()
+    own = {f.name: values.pop(f.name) for f in fields(source.Options) if f.name in values}
+    options = build_options(source.Options, client_options(source.Options, own, _READING))
+    path.write_bytes(body)
+    return source.open(path, options)
+
+
+def _text(request: Request, body: bytes, values: dict[str, Any]) -> Iterator[str]:
+    header = EmailMessage()
+    header["content-type"] = request.headers.get("content-type", "")
+    encoding = str(values.pop("encoding", None) or header.get_content_charset("utf-8"))
+    try:
+        text = body.decode(encoding).removeprefix("\ufeff")
+    except (LookupError, ValueError) as error:
+        raise TagstreamError(f"Cannot decode the text: {error}. Give ?encoding=NAME.") from error
+    return (text[at : at + BLOCK] for at in range(0, len(text), BLOCK))
+
+
+class Whole:
+    def __init__(self, service: Service, job: Job, media_type: str) -> None:
+        self.service, self.job = service, job
+        self.head = {
+            "type": "http.response.start",
+            "status": 200,
+            "headers": [(b"content-type", media_type.encode())],
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, began = Request(scope, receive), False
+
+        async def write(data: bytes, more: bool) -> None:
+            nonlocal began
+            async with asyncio.timeout(self.service.settings.idle_seconds):
+                if not began:
+                    began = True
+                    await send(dict(self.head))
+                await send({"type": "http.response.body", "body": data, "more_body": more})
+
+        try:
+            with self.service.place(), self.service.room() as take:
+                body = await self._receive(request, take)
+                with closing(self.job(self.service, request, body)) as pieces:
+                    # The first megabyte is held back, so that an error still sets the status.
+                    ready = bytearray()
+                    while (piece := await asyncio.to_thread(next, pieces, None)) is not None:
+                        ready += piece
+                        if await request.is_disconnected():
+                            return
+                        if len(ready) >= MB:
+                            await write(bytes(ready), True)
+                            ready.clear()
+                    await write(bytes(ready), False)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            refusal = self.service.refusal(error)
+            if not began:  # otherwise the response breaks off, which every client reports
+                await error_response(refusal)(scope, receive, send)
+
+    async def _receive(self, request: Request, take: Callable[[int], None]) -> bytes:
+        settings = self.service.settings
+        if request.headers.get("content-type", "").startswith("multipart/"):
+            raise Refusal(415, "Send the file itself as the body: curl --data-binary @FILE.")
+        if request.headers.get("content-encoding", "identity") != "identity":
+            raise Refusal(415, "Send the body uncompressed.")
+        announced = int(request.headers.get("content-length", 0))
+        chunks, body = request.stream(), bytearray()
+        while max(announced, len(body)) <= settings.max_upload:
+            async with asyncio.timeout(settings.idle_seconds):
+                chunk = await anext(chunks, None)
+            if chunk is None:
+                return bytes(body)
+            take(len(chunk))
+            body += chunk
+        raise Refusal(413, f"A body can be at most {settings.max_upload} bytes. Stream it instead.")
