@@ -15,6 +15,10 @@ from tagstream.errors import TagstreamError, unknown
 
 KINDS = ("parts", "tasks", "models", "sources", "formats", "commands")
 _ENGINE_PARTS = {
+    "emissions": "tagstream.hmm.parts:EmissionScorer",
+    "hmm-chain": "tagstream.hmm.parts:Tracker",
+    "hmm-observations": "tagstream.hmm.parts:Observations",
+    "hmm-states": "tagstream.hmm.parts:StateLabeller",
     "rnn": "tagstream.rnn.scorer:RnnScorer",
     "viterbi": "tagstream.decode.viterbi:Viterbi",
 }
@@ -36,6 +40,9 @@ class Registry:
         self.plugins: list[str] = []
         self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
         self.entries["parts"] = {k: Entry(v, "", "tagstream") for k, v in _ENGINE_PARTS.items()}
+        self.entries["tasks"]["hmm"] = Entry(
+            "tagstream.hmm.task:HiddenStates", "the hidden states of your own HMM", "tagstream"
+        )
 
     def discover(self) -> None:
         # Ours come first, so that a clash never takes a built-in name away.

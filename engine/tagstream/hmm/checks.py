@@ -1,0 +1,74 @@
+"""Turning what users pass into arrays that the kernels can trust."""
+
+from typing import Any
+
+import numpy as np
+
+from tagstream.errors import TagstreamError
+
+LARGEST = 1e100  # so that squares stay finite
+
+
+def numbers(name: str, values: Any) -> np.ndarray:
+    """Finite float64 values, perhaps sharing the caller's memory."""
+    try:
+        array = np.asarray(values, np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise TagstreamError(f"The {name} must be numbers, in rows of one length.") from error
+    if array.size and not -LARGEST < array.min() <= array.max() < LARGEST:
+        where = np.argwhere(~(np.abs(np.atleast_1d(array)) < LARGEST))[0]
+        raise TagstreamError(
+            f"The {name} must be finite and under {LARGEST:g}, "
+            f"but {where.tolist()} is {np.atleast_1d(array)[tuple(where)]}."
+        )
+    return array if array.flags.writeable else array.copy()  # one kind, so one compilation
+
+
+def probabilities(name: str, values: Any, *shape: int | None) -> np.ndarray:
+    """A copy whose last axis sums to 1. None in `shape` allows any length but zero."""
+    array = numbers(name, values)
+    if array.ndim != len(shape) or not all(
+        found and wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)
+    ):
+        wanted = ", ".join(str(length or "n") for length in shape)
+        raise TagstreamError(f"The {name} must have the shape [{wanted}], not {list(array.shape)}.")
+    if array.min() < 0 or np.abs(array.sum(axis=-1) - 1).max() > 1e-5:
+        raise TagstreamError(f"Each row of the {name} must sum to 1, with nothing negative.")
+    return array.copy()
+
+
+def indices(name: str, values: Any) -> np.ndarray:
+    """A flat run of whole numbers from 0 up."""
+    array = numbers(name, values)
+    if array.ndim > 1 and array.shape[1:] != (1,):
+        raise TagstreamError(f"The {name} must be one number a step, not {list(array.shape)}.")
+    if ((array < 0) | (array >= 2**31) | (array != np.floor(array))).any():
+        raise TagstreamError(f"The {name} must be whole numbers from 0 up.")
+    return array.astype(np.int64).reshape(-1)
+
+
+def sequences(data: Any, flat: bool = False) -> list[Any]:
+    """One sequence or a list of many.
+
+    Equally long plain lists are the rows of one sequence, unless a step is known to be `flat`.
+    """
+    if isinstance(data, np.ndarray) and data.ndim == 3:
+        return list(data)
+    if not isinstance(data, list | tuple) or not data or np.isscalar(data[0]):
+        return [data]
+    rows = all(
+        isinstance(item, list | tuple) and item and len(item) == len(data[0]) for item in data
+    )
+    rows = rows and np.isscalar(data[0][0]) and (not flat or len(data[0]) == 1)
+    return [data] if rows else list(data)
+
+
+def normalised(counts: np.ndarray, fallback: Any) -> np.ndarray:
+    """Each row as probabilities, or the fallback's row where next to nothing was counted."""
+    totals = counts.sum(axis=-1, keepdims=True)
+    return np.where(totals > 1e-100, counts / np.maximum(totals, 1e-100), fallback)
+
+
+def log(values: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log(values)

@@ -1,0 +1,205 @@
+"""The public HMM: a model like any other, with the offline questions and the ways to learn one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from tagstream.errors import TagstreamError
+from tagstream.hmm import checks, learning
+from tagstream.hmm.chain import Chain
+from tagstream.hmm.emissions import Categorical, Emissions
+from tagstream.hmm.learning import Data
+from tagstream.hmm.parts import Observations, StateLabeller, Tracker, Tracking
+from tagstream.hmm.task import HiddenStates
+from tagstream.model import Model
+from tagstream.stage import Part, State
+from tagstream.stream import Stream
+
+TOLERANCE = 1e-6
+VARIANCE_FLOOR = 1e-9
+
+
+class HMM(Model):
+    """start[j], transitions[i, j] and what each state emits. `names` are the labels' tags.
+
+    Wherever `data` is asked for, give one sequence or a list of arrays.
+    """
+
+    def __init__(
+        self, start: Any, transitions: Any, emissions: Emissions, names: Sequence[str] | None = None
+    ) -> None:
+        chain = Chain.checked(start, transitions)
+        observations = Observations.of(emissions)
+        names = list(map(str, range(chain.states) if names is None else names))
+        if not chain.states == emissions.states == len(names):
+            raise TagstreamError(
+                f"There are {chain.states} states, but emissions for {emissions.states} "
+                f"and names for {len(names)}."
+            )
+        tracker = Tracker(None, {"start": chain.start, "transitions": chain.transitions})
+        super().__init__(HiddenStates(), [observations, tracker, StateLabeller({"names": names})])
+        self._chain, self.emissions, self.names = tracker.chain, observations.emissions, names
+        self.start, self.transitions = chain.start, chain.transitions
+        #: After EM, the data's log-likelihood before each step.
+        self.history: list[float] = []
+
+    @classmethod
+    def from_parts(cls, parts: Sequence[Part], info: Mapping[str, Any]) -> Self:
+        match parts:
+            case [Observations(emissions=emissions), Tracker(chain=chain), StateLabeller() as last]:
+                model = cls(chain.start, chain.transitions, emissions, last.config.names)
+                model.info = dict(info)
+                return model
+        raise TagstreamError("Its parts are not those of an HMM.")
+
+    @classmethod
+    def fit(
+        cls,
+        data: Any,
+        states: int,
+        kind: str = "diagonal",
+        *,
+        components: int = 1,
+        restarts: int = 4,
+        seed: int = 0,
+        iterations: int = 200,
+        tolerance: float = TOLERANCE,
+        variance_floor: float = VARIANCE_FLOOR,
+    ) -> Self:
+        """The best of `restarts` runs of EM, with its states in order of their means.
+
+        `kind` is "diagonal", "full" or "categorical"; more `components` make Gaussian mixtures.
+        """
+        _at_least(1, states=states, components=components, restarts=restarts, iterations=iterations)
+        _at_least(0, seed=seed)
+        if kind == "categorical" and components > 1:
+            raise TagstreamError("Only Gaussian emissions have components.")
+        joined = Data.of(learning.read(data, kind), variance_floor)
+        random = np.random.default_rng(seed)
+        guesses = (
+            learning.guess(joined, states, kind, components, random) for _ in range(restarts)
+        )
+        fits = (learning.baum_welch(*guess, joined, iterations, tolerance) for guess in guesses)
+        chain, emissions, history = max(fits, key=lambda fit: fit.history[-1])
+        centres = emissions.centres
+        order = np.argsort(
+            centres @ np.arange(centres.shape[1]) if kind == "categorical" else centres[:, 0]
+        )
+        model = cls(chain.start[order], chain.transitions[order][:, order], emissions.select(order))
+        model.history = history
+        return model
+
+    def refine(
+        self,
+        data: Any,
+        iterations: int = 200,
+        *,
+        tolerance: float = TOLERANCE,
+        variance_floor: float = VARIANCE_FLOOR,
+    ) -> Self:
+        """A new model, by EM from this one. Zero probabilities stay zero.
+
+        EM stops when a step gains less than `tolerance` an observation. No variance falls under
+        `variance_floor` times that of all the data.
+        """
+        _at_least(1, iterations=iterations)
+        joined = Data.of(self._read(data), variance_floor)
+        fit = learning.baum_welch(self._chain, self.emissions, joined, iterations, tolerance)
+        model = type(self)(fit.chain.start, fit.chain.transitions, fit.emissions, self.names)
+        model.history = fit.history
+        return model
+
+    @classmethod
+    def count(
+        cls,
+        data: Any,
+        paths: Any,
+        kind: str = "categorical",
+        *,
+        names: Sequence[str] | None = None,
+        smoothing: float = 0.1,
+        variance_floor: float = VARIANCE_FLOOR,
+    ) -> Self:
+        """From sequences whose states are known. `smoothing` is added to every count."""
+        sequences = learning.read(data, kind)
+        known = [checks.indices("states", path) for path in checks.sequences(paths, flat=True)]
+        if list(map(len, known)) != list(map(len, sequences)):
+            raise TagstreamError("Each sequence needs a path with one state for each observation.")
+        if not smoothing >= 0:
+            raise TagstreamError("smoothing cannot be negative.")
+        joined, path = Data.of(sequences, variance_floor), np.concatenate(known)
+        states = max(int(path.max()) + 1, 0 if names is None else len(names))
+        chain, emissions = learning.count(joined, path, states, kind, smoothing)
+        return cls(chain.start, chain.transitions, emissions, names)
+
+    def decode(self, x: Any) -> np.ndarray:
+        """The likeliest states of one whole sequence."""
+        return self._chain.decode(self.emissions.scores(x))
+
+    def posteriors(self, x: Any) -> np.ndarray:
+        """Each state's probability at each step, given the whole sequence."""
+        return self._smooth(self.emissions.read(x))[1]
+
+    def filter(self, x: Any) -> np.ndarray:
+        """Each state's probability at each step, given the sequence up to that step."""
+        scores = self.emissions.scores(x)
+        self._chain.filter(scores, self._chain.log_start)
+        return np.exp(scores)
+
+    def score(self, data: Any) -> float:
+        """The log-likelihood."""
+        return sum(self._smooth(rows)[0] for rows in self._read(data))
+
+    def sample(self, steps: int, seed: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Observations, and the states that emitted them."""
+        _at_least(0, steps=steps)
+        random = np.random.default_rng(seed)
+        path = self._chain.sample(steps, random)
+        return self.emissions.sample(path, random), path
+
+    def stream(self, **options: Any) -> "HMMStream":
+        chosen = self.using(**options).options
+        return HMMStream([part.start(chosen) for part in self.parts], self.emissions)
+
+    def _read(self, data: Any) -> list[np.ndarray]:
+        flat = isinstance(self.emissions, Categorical) or self.emissions.dimensions == 1
+        return [self.emissions.read(x) for x in checks.sequences(data, flat)]
+
+    def _smooth(self, rows: np.ndarray) -> tuple[float, np.ndarray]:
+        shares = np.empty((len(rows), self._chain.states))
+        return self._chain.smooth(self.emissions, rows, shares)[0], shares
+
+
+class HMMStream(Stream):
+    """`feed` gives online Viterbi's labels. The rest answers at once, from the past alone."""
+
+    def __init__(self, states: Sequence[State], emissions: Emissions) -> None:
+        super().__init__(states, False)
+        assert isinstance(states[1], Tracking)
+        self._tracking, self._emissions = states[1], emissions
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        """Each state's probability at the last step fed."""
+        return np.exp(self._tracking.filtered)
+
+    @property
+    def next_probabilities(self) -> np.ndarray:
+        """Each state's probability at the step to come."""
+        return np.exp(self._tracking.prior)
+
+    @property
+    def log_likelihood(self) -> float:
+        """Of all that has been fed."""
+        return self._tracking.log_likelihood
+
+    def predict(self) -> np.ndarray:
+        """The next observation: its expected value or, for symbols, each one's probability."""
+        return self.next_probabilities @ self._emissions.centres
+
+
+def _at_least(least: int, **counts: Any) -> None:
+    for name, count in counts.items():
+        if not isinstance(count, int | np.integer) or count < least:
+            raise TagstreamError(f"{name} must be a whole number from {least} up, not {count!r}.")
