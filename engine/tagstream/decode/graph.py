@@ -1,0 +1,192 @@
+"""Online Viterbi, with a beam, over words that are spelt in units and joined by a bigram."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from msgspec import Meta
+
+from tagstream.decode import kernels
+from tagstream.decode.tree import prefix_tree
+from tagstream.errors import TagstreamError
+from tagstream.ngram import END, START, UNKNOWN, NGram, Vocabulary
+from tagstream.stage import NO_ENDS, Part, State, Steps
+
+MAX_SPELLING = 1000
+Score = Annotated[float, Meta(ge=-1000, le=1000)]
+Count = Annotated[int, Meta(ge=1, le=100_000)]
+Spellings = Mapping[str, Iterable[Sequence[int]]]
+_NO_IDS = np.empty(0, np.int32)
+
+
+class WordGraph(Part):
+    """A decoder whose runs are words: `state` is a place in `words`.
+
+    It takes a log score a unit. With the "exact" topology it also takes one id a step, and an id
+    that is no unit can only be "<unk>". A run whose state is -1 is no word: it says that the
+    steps up to its last are settled. `max_lag` counts from a word's last step.
+    """
+
+    name = "word-graph"
+
+    @dataclass(frozen=True)
+    class Config:
+        units: Count
+        #: "ctc": units repeat, with optional silence between them that equal units need.
+        #: "hmm": units repeat, and silence falls only between words. "exact": one step a unit.
+        topology: Literal["ctc", "hmm", "exact"] = "ctc"
+        silence: int | None = None
+        silence_penalty: Score = 0.0
+        #: If set, any single unit also spells "<unk>", with this score added.
+        unknown: Score | None = None
+        #: A word scores `weight` times the bigram's log probability, plus `insertion`.
+        weight: Annotated[float, Meta(gt=0, le=1000)] = 1.0
+        insertion: Score = 0.0
+        beam: Annotated[float, Meta(ge=0.1)] | None = None
+        max_active: Count = 2000
+        #: This many silent steps on the best path end an utterance; inside a word, thrice as many.
+        pause: Count | None = None
+        #: The most steps that a word may last.
+        longest: Count = 1000
+        #: A confidence's log odds: a bias, then the weights of a word's greatest lead over other
+        #: words, of log(1 + its shortfall from the best units, for each unit), and of its rarity.
+        calibration: tuple[Score, Score, Score, Score] = (0.0, 1.0, 0.0, 0.0)
+
+    @classmethod
+    def of(
+        cls, spellings: Spellings, lm: NGram | None = None, stay: Any = None, **config: Any
+    ) -> Self:
+        """`spellings` gives each word's variants. Without `lm`, all words are equally likely.
+
+        `stay` is each unit's log probability of repeating; leaving it takes the rest.
+        """
+        lm = lm or _uniform(Vocabulary(spellings))
+        ids = lm.words.ids
+        spelt = [(ids[w], way) for w, ways in spellings.items() if w in ids for way in ways]
+        arrays = {
+            "spelt": np.array([word for word, _ in spelt], np.int32),
+            "sizes": np.array([len(way) for _, way in spelt], np.int32),
+            "units": np.fromiter(chain.from_iterable(way for _, way in spelt), np.int32),
+        }
+        if stay is not None:
+            arrays["stay"] = np.array(stay, np.float32)
+        return cls(config, lm.arrays | arrays)
+
+    def prepare(self) -> None:
+        config = self.config
+        self.lm = NGram(None, self.arrays)
+        self.words = self.lm.words
+        self.exact = config.topology == "exact"
+        self.takes, self.gives = None if self.exact else config.units, len(self.words)
+        self.width = config.units + self.exact  # one more, for ids that are no unit
+        silence = config.silence
+        self.require(self.lm.order <= 2, "its language model must be a bigram or a unigram")
+        self.require(silence is None or 0 <= silence < config.units, "its silence is no unit")
+        self.require(silence is None or not self.exact, "the 'exact' topology has no silence")
+        self.require(silence is not None or config.topology != "ctc", "'ctc' needs a silence")
+
+        units, sizes, spelt = self._spellings()
+        bonus = np.full(len(self.words), config.insertion, np.float32)
+        bonus[UNKNOWN], bonus[END] = config.insertion + (config.unknown or 0.0), 0
+        weight, bigram = np.float32(config.weight), self.lm.bigram
+        unigram = self.lm.unigram * weight + bonus
+        hopes = np.maximum(unigram[spelt], -100 * weight)  # a bigram may allow what no unigram does
+        places, ending = prefix_tree(units, sizes, spelt, hopes, self.width)
+        lengths = np.ones(len(self.words), np.int32)
+        np.maximum.at(lengths, spelt, sizes)
+        scores = bigram.scores * weight + bonus[bigram.successors]
+        # A plain tuple is much quicker to pass to a kernel than a named one.
+        self.graph = (
+            places, ending, lengths, unigram, bigram.backoff * weight, bigram.starts,
+            bigram.successors, scores, *self._loops(),
+        )  # fmt: skip
+        rules = (
+            not self.exact, config.topology == "ctc", -1 if silence is None else silence,
+            len(places) - self.width, config.max_active, config.pause or 0, config.longest, 0,
+            config.beam or math.inf, config.silence_penalty, *config.calibration,
+        )  # fmt: skip
+        self.rules = np.array([rules], kernels.RULES)
+
+    def _spellings(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        spelt = self.array("spelt", np.int32, None)
+        sizes = self.array("sizes", np.int32, len(spelt))
+        fit = (sizes >= 1) & (sizes <= MAX_SPELLING)
+        self.require(fit.all(), f"each spelling must have from 1 to {MAX_SPELLING} units")
+        units = self.array("units", np.int32, int(sizes.sum()))
+        known = (spelt >= 0) & (spelt < len(self.words)) & (spelt != START) & (spelt != END)
+        self.require(known.all(), "it spells a word that it does not have")
+        real = (units >= 0) & (units < self.config.units) & (units != self.config.silence)
+        self.require(real.all(), "a spelling holds silence, or a unit that it does not have")
+        if self.config.unknown is not None:
+            every = np.arange(self.width, dtype=np.int32)
+            every = every[every != self.config.silence]
+            units, sizes = np.append(units, every), np.append(sizes, np.ones_like(every))
+            spelt = np.append(spelt, np.full_like(every, UNKNOWN))
+        self.require(len(spelt), "it spells no word")
+        return units, sizes, spelt
+
+    def _loops(self) -> tuple[np.ndarray, np.ndarray]:
+        if "stay" not in self.arrays or self.exact:
+            return np.zeros(self.width, np.float32), np.zeros(self.width, np.float32)
+        stay = self.array("stay", np.float32, self.width)
+        self.require((stay < 0).all(), "each unit's log probability of staying must be under 0")
+        return stay, np.log(-np.expm1(stay))
+
+    def spellings(self) -> dict[str, list[list[int]]]:
+        """Each word's variants, as `of` takes them."""
+        units, found, at = self.arrays["units"].tolist(), dict[str, list[list[int]]](), 0
+        for word, size in zip(self.arrays["spelt"], self.arrays["sizes"].tolist(), strict=True):
+            found.setdefault(self.words[word], []).append(units[at : at + size])
+            at += size
+        return found
+
+    def start(self, options: Any) -> "WordSearch":
+        return WordSearch(self, options.max_lag)
+
+
+def _uniform(words: Vocabulary) -> NGram:
+    unigram = np.full(len(words), -math.log(max(len(words) - 3, 1)), np.float32)
+    unigram[END] = 0
+    return NGram(None, {"words": words.to_array(), "unigram": unigram})
+
+
+class WordSearch(State):
+    def __init__(self, decoder: WordGraph, max_lag: int) -> None:
+        self.decoder, self.rules = decoder, decoder.rules.copy()
+        self.rules["max_lag"] = max_lag
+        room = 1 << max(decoder.config.max_active - 1, 15).bit_length()
+        self.search, self.tokens = np.zeros(1, kernels.SEARCH), np.empty(room, kernels.TOKEN)
+        self.parents, self.nodes = np.empty(4 * room, np.int64), np.empty(4 * room, kernels.NODE)
+        self.moments = np.zeros(1 << (max_lag + 2).bit_length(), kernels.MOMENT)
+
+    def push(self, scores: np.ndarray, steps: Steps) -> np.ndarray:
+        return self.advance(scores, steps.ends)
+
+    def advance(self, scores: np.ndarray, ends: np.ndarray = NO_ENDS) -> np.ndarray:
+        scores, ids = self._check(scores)
+        released = []
+        while True:
+            paths = (self.search, self.tokens, self.parents, self.nodes, self.moments)
+            runs, ended, taken = kernels.search_words(
+                self.decoder.graph, self.rules, paths, scores, ids, ends
+            )
+            released.append(runs)
+            if taken == len(scores):
+                return np.concatenate(released, dtype=kernels.RUN) if released[1:] else runs
+            # A ring laid twice end to end holds every node at its place in the longer ring.
+            self.parents, self.nodes = np.tile(self.parents, 2), np.tile(self.nodes, 2)
+            scores, ids, ends = scores[taken:], ids[taken:], ends[ended:]
+
+    def _check(self, given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        decoder, units = self.decoder, self.decoder.config.units
+        if decoder.exact and given.dtype.kind in "iu" and given.size == len(given):
+            ids = np.minimum(given.ravel().astype(np.uint32), units).view(np.int32)
+            return np.empty((len(ids), 0), np.float32), ids
+        if given.shape[1:] != (units,):
+            raise TagstreamError(f"The decoder takes {units} scores a step.")
+        if decoder.exact:
+            given = np.pad(given, ((0, 0), (0, 1)), constant_values=-np.inf)
+        return np.require(given, np.float32, ["C", "A", "W"]), _NO_IDS
