@@ -18,7 +18,7 @@ def register_parts(register: Register) -> None:
     register("word", f"{text}:WordTokenizer", "tokenizer: words and punctuation")
     register("character", f"{text}:CharacterTokenizer", "tokenizer: characters")
     register("one-hot", "tagstream_plugins.features.onehot:OneHot", "features: words and letters")
-    register("emissions", f"{__name__}.emissions:Emissions", "scorer: an HMM's counted emissions")
+    register("counted-emissions", f"{__name__}.emissions:Emissions", "scorer: a tagging HMM's B")
     register("spans", f"{__name__}.labeller:SpanLabeller", "labeller: tagged spans of text")
 
 

@@ -24,7 +24,7 @@ class Emissions(Part):
     and `weights[1]` if it was not.
     """
 
-    name = "emissions"
+    name = "counted-emissions"
     forgets = True
 
     @dataclass(frozen=True)
