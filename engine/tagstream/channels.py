@@ -49,6 +49,8 @@ class Format:
     """Writes the labels of one input. `file` names it when there are several."""
 
     media: ClassVar[tuple[str, ...]] = ("text", "audio", "numbers")
+    #: True if each line of the input is a sentence.
+    lines = False
 
     def __init__(self, out: TextIO, model: Model, file: str | None = None) -> None:
         self.out, self.model, self.file = out, model, file
@@ -59,6 +61,10 @@ class Format:
         `stream` is there for `pending()` and `settled`; it is None if nothing is pending.
         """
         raise NotImplementedError
+
+    def put(self, text: str) -> None:
+        """Write text that may hold the user's own. At a terminal it is made `printable`."""
+        self.out.write(printable(text) if self.out.isatty() else text)
 
     def close(self) -> None:
         """The input has ended."""

@@ -32,7 +32,7 @@ class LineStream:
     def feed(self, chunk: str) -> list[Label]:
         first, last = chunk.find("\n") + 1, chunk.rfind("\n") + 1
         batched = chunk[first:last] if self.forgets else ""
-        labels = []
+        labels: list[Label] = []
         for line in _LINE.findall(chunk, 0, last - len(batched)):
             labels += self._placed(self.stream.feed(line) + self.stream.flush())
         for found in self._tag_lines(batched, self.fed + first) if batched else ():

@@ -56,7 +56,7 @@ def run(model: Model, opened: Input, out: Format, *, lines: bool = False, jobs: 
     if lines:
         from tagstream.cli.lines import LineStream
 
-        stream = LineStream(model, jobs)
+        stream, out.lines = LineStream(model, jobs), True
     for chunk in opened.warm_up:
         stream.feed(chunk)
     with until_interrupted(opened.chunks) as chunks:

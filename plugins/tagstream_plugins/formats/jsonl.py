@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from tagstream.channels import Format, printable, to_builtin
+from tagstream.channels import Format, to_builtin
 
 if TYPE_CHECKING:
     from tagstream import Label, Stream
@@ -25,4 +25,4 @@ class JsonLines(Format):
         if hasattr(self.out, "buffer") and not self.out.isatty():
             self.out.buffer.write(lines)
         else:
-            self.out.write(printable(lines.decode()))
+            self.put(lines.decode())

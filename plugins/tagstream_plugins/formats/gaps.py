@@ -1,0 +1,52 @@
+"""What lies between labels: the text itself, or for audio and numbers a space or a line break."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tagstream import Label, Stream
+
+PAUSE = 0.7  # seconds without a word that end an utterance
+
+
+class TextGaps:
+    def __init__(self) -> None:
+        self.held, self.base = "", 0
+
+    def around(self, labels: Sequence[Label], chunk: Any, stream: Stream | None) -> list[str]:
+        """The gap before each label, and last what is already known to follow them."""
+        text, base, at, gaps = self.held + (chunk or ""), self.base, 0, []
+        for label in labels:
+            gaps.append(text[at : max(at, label.start - base)])
+            at = max(at, label.end - base)
+        end = len(text) if stream is None else max(at, stream.settled - base)
+        self.held, self.base = text[end:], base + end
+        return [*gaps, text[at:end]]
+
+
+class AudioGaps:
+    def __init__(self) -> None:
+        self.end: float | None = None  # of the last word, while its utterance goes on
+
+    def around(self, labels: Sequence[Label], chunk: Any, stream: Stream | None) -> list[str]:
+        gaps = []
+        for label in labels:
+            gaps.append("" if self.end is None else "\n" if label.start - self.end > PAUSE else " ")
+            self.end = label.end
+        if self.end is None or not (
+            chunk is None or not stream or stream.settled - self.end > PAUSE
+        ):
+            return [*gaps, ""]
+        self.end = None
+        return [*gaps, "\n"]
+
+
+class NumberGaps:
+    def around(self, labels: Sequence[Label], chunk: Any, stream: Stream | None) -> list[str]:
+        return ["", *["\n"] * len(labels)]
+
+
+def gaps_for(medium: str) -> Any:
+    return {"text": TextGaps, "audio": AudioGaps, "numbers": NumberGaps}[medium]()
