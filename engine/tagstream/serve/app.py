@@ -45,7 +45,9 @@ def create_app(models: Models | None = None, settings: Settings | None = None) -
         _fixed("/health", to_json({"status": "ok"}), "application/json"),
     ]
     for path, (file, media_type) in _PAGE.items():
-        routes.append(_fixed(path, (Path(__file__).parent / "page" / file).read_bytes(), media_type))
+        routes.append(
+            _fixed(path, (Path(__file__).parent / "page" / file).read_bytes(), media_type)
+        )
     app: ASGIApp = Guard(Router(routes), settings, public=frozenset([*_PAGE, "/health"]))
     if settings.origins:
         app = CORSMiddleware(app, settings.origins, ["GET", "POST"], ["Authorization"])

@@ -51,7 +51,9 @@ class Guard:
             scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
             given = bearer if scheme.lower() == "bearer" else request.query_params.get("token", "")
             if not compare_digest(given.encode(), token.encode()):
-                return Refusal(401, "Give the token: 'Authorization: Bearer TOKEN' or ?token=TOKEN.")
+                return Refusal(
+                    401, "Give the token: 'Authorization: Bearer TOKEN' or ?token=TOKEN."
+                )
         return None
 
 

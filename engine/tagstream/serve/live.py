@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic, thread_time
 from typing import Any
@@ -174,9 +175,10 @@ class Live:
                 if len(frame) > limit:
                     raise Refusal(413, f"A message can be at most {limit} bytes.")
                 if is_light and count and len(frame) <= SMALL and cost < QUICK_SECONDS:
-                    reply, spent = _timed(session, frame)
+                    reply, spent = _timed(session, frame, monotonic)
                 else:
-                    reply, spent = await asyncio.to_thread(_timed, session, frame)
+                    # CPU time, as a busy server's threads mostly wait for the GIL.
+                    reply, spent = await asyncio.to_thread(_timed, session, frame, thread_time)
                 cost += (spent - cost) / 4
                 try:
                     await send({"type": "websocket.send", "text": reply})
@@ -188,6 +190,6 @@ class Live:
         return True
 
 
-def _timed(session: Session, frame: str | bytes) -> tuple[str, float]:
-    began = monotonic()
-    return session.answer(frame), monotonic() - began
+def _timed(session: Session, frame: str | bytes, clock: Callable[[], float]) -> tuple[str, float]:
+    began = clock()
+    return session.answer(frame), clock() - began

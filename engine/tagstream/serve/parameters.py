@@ -61,7 +61,9 @@ def client_options(
         if name not in kinds:
             raise unknown("option", name, filter(kinds.get, kinds))
         if kinds[name] is None:
-            raise TagstreamError(f"The option {name!r} could name a file, so clients cannot set it.")
+            raise TagstreamError(
+                f"The option {name!r} could name a file, so clients cannot set it."
+            )
         # A bare string would be read as a path.
         safe[name] = [value] if kinds[name] == "list" and isinstance(value, str) else value
     return safe

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from tagstream.channels import to_builtin
 from tagstream.errors import TagstreamError, unknown
 from tagstream.files import PathLike
 from tagstream.model import Model, load
@@ -17,8 +18,13 @@ from tagstream.serve.settings import Settings
 
 log = logging.getLogger("tagstream.serve")
 UPLOADS = 4  # of the largest size, that a process holds in memory at once
+to_json = msgspec.json.Encoder(enc_hook=to_builtin).encode
 Models = Mapping[str, Model | PathLike]
-_SAMPLES = {"text": "Warm up, 你好 1. ", "audio": bytes(range(256)) * 64, "numbers": [9.0, 9.1, 8.9]}
+_SAMPLES = {
+    "text": "Warm up, 你好 1. ",
+    "audio": bytes(range(256)) * 64,
+    "numbers": [9.0, 9.1, 8.9],
+}
 
 
 class Refusal(TagstreamError):
@@ -122,7 +128,3 @@ def warmed(model: Model) -> Model:
     stream.pending()
     stream.close()
     return model
-
-
-# A task's own fields may hold NumPy values.
-to_json = msgspec.json.Encoder(enc_hook=lambda value: value.tolist()).encode

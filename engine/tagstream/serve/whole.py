@@ -1,13 +1,10 @@
 """A POST is one whole input. It is worked through in blocks, so that it holds up nobody."""
 
 import asyncio
-import tempfile
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from collections.abc import Callable, Generator
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import fields
-from email.message import EmailMessage
-from itertools import chain
-from pathlib import Path
+from email.message import Message
 from typing import Any
 
 import msgspec
@@ -16,7 +13,6 @@ from starlette.types import Receive, Scope, Send
 
 import tagstream
 from tagstream.channels import Input
-from tagstream.errors import TagstreamError
 from tagstream.options import build_options
 from tagstream.registry import registry
 from tagstream.serve.guard import error_response
@@ -24,9 +20,9 @@ from tagstream.serve.live import as_prices
 from tagstream.serve.parameters import client_options, from_query
 from tagstream.serve.service import Refusal, Service, to_json
 from tagstream.serve.settings import MB
+from tagstream.serve.uploads import in_blocks, labels_by_block, open_bytes
 
-BLOCK = 4096  # characters or prices
-_READING = ("column", "encoding")  # sources' options that are words, not paths
+_WORDS = ("column", "encoding")  # sources' options that are text, but not paths
 Pieces = Generator[bytes, None, None]
 Job = Callable[[Service, Request, bytes], Pieces]
 
@@ -34,58 +30,37 @@ Job = Callable[[Service, Request, bytes], Pieces]
 def tag(service: Service, request: Request, body: bytes) -> Pieces:
     """The labels of the body, as the pieces of a JSON array."""
     name, values = request.path_params["model"], from_query(request.query_params)
-    with tempfile.TemporaryDirectory(prefix="tagstream-") as folder:
-        path = Path(folder, "upload")
-        try:
-            opened = _open(service.model(name).medium, request, body, values, path)
-            stream = service.configured(name, values).stream(**opened.options)
-            for chunk in opened.warm_up:
-                stream.feed(chunk)
-            separator = b""
-            yield b"["
-            for chunk in chain(opened.chunks, [None]):
-                labels = list(stream.close() if chunk is None else stream.feed(chunk))
-                yield separator + to_json(labels)[1:-1] if labels else b""
-                separator = b"," if labels else separator
-            yield b"]"
-        except TagstreamError as error:
-            message = str(error).replace(str(path), "the upload")
-            raise Refusal(service.refusal(error).status, message) from error
+    with _opened(service.model(name).medium, request, body, values) as opened:
+        separator = b""
+        yield b"["
+        for labels in labels_by_block(service.configured(name, values), opened):
+            yield separator + to_json(list(labels))[1:-1] if labels else b""
+            separator = b"," if labels else separator
+        yield b"]"
 
 
 def redact(service: Service, request: Request, body: bytes) -> Pieces:
     values = from_query(request.query_params)
     model = service.model(str(values.pop("model", "en-names")))
-    text = _text(request, body, values)
-    for piece in tagstream.redact(text, model=model):
-        yield piece.encode()
+    with _opened("text", request, body, values) as opened:
+        for piece in tagstream.redact(in_blocks(opened), model=model):
+            yield piece.encode()
 
 
-def _open(
-    medium: str, request: Request, body: bytes, values: dict[str, Any], path: Path
-) -> Input:
+def _opened(
+    medium: str, request: Request, body: bytes, values: dict[str, Any]
+) -> AbstractContextManager[Input]:
     """Read the body as the command line reads a file. Takes the reader's options from `values`."""
-    if medium == "text":
-        return Input(_text(request, body, values))
     if medium == "numbers" and body.lstrip().startswith(b"["):
-        prices = as_prices(msgspec.json.decode(body, type=list[float | None]))
-        return Input(prices[at : at + BLOCK] for at in range(0, len(prices), BLOCK))
+        return nullcontext(Input([as_prices(msgspec.json.decode(body, type=list[float | None]))]))
     source = registry().find("sources", medium)()
-    own = {f.name: values.pop(f.name) for f in fields(source.Options) if f.name in values}
-    options = build_options(source.Options, client_options(source.Options, own, _READING))
-    path.write_bytes(body)
-    return source.open(path, options)
-
-
-def _text(request: Request, body: bytes, values: dict[str, Any]) -> Iterator[str]:
-    header = EmailMessage()
+    names = [field.name for field in fields(source.Options)]
+    header = Message()
     header["content-type"] = request.headers.get("content-type", "")
-    encoding = str(values.pop("encoding", None) or header.get_content_charset("utf-8"))
-    try:
-        text = body.decode(encoding).removeprefix("\ufeff")
-    except (LookupError, ValueError) as error:
-        raise TagstreamError(f"Cannot decode the text: {error}. Give ?encoding=NAME.") from error
-    return (text[at : at + BLOCK] for at in range(0, len(text), BLOCK))
+    own = {"encoding": header.get_content_charset()} if "encoding" in names else {}
+    own |= {name: values.pop(name) for name in names if name in values}
+    options = build_options(source.Options, client_options(source.Options, own, _WORDS))
+    return open_bytes(source, body, options, "the upload")
 
 
 class Whole:
