@@ -72,11 +72,7 @@ def _read(source: PathLike | bytes | None, rate: int | None, channels: int | Non
     name = "the audio" if isinstance(source, bytes) else source or "standard input"
     try:
         with ExitStack() as files:
-            file: Any = files.enter_context(
-                io.BytesIO(source)
-                if isinstance(source, bytes)
-                else open(0 if source is None else source, "rb", closefd=source is not None)
-            )
+            file = files.enter_context(_open(source))
             head = file.read(12)
             if not head and source is None:
                 yield {}
@@ -113,6 +109,12 @@ def _read(source: PathLike | bytes | None, rate: int | None, channels: int | Non
     except (OSError, TagstreamError) as error:
         reason = getattr(error, "strerror", None) or str(error)
         raise TagstreamError(f"Cannot read {name}: {reason}.") from error
+
+
+def _open(source: PathLike | bytes | None) -> Any:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    return open(0 if source is None else source, "rb", closefd=source is not None)
 
 
 def _decode(file: Any) -> Iterator[Any]:

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 MAX_HEADER = 1 << 26
 _READ = 1 << 17
 _WIDTHS = {
-    "PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8, "ULAW": 1, "ALAW": 1
+    "PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4,
+    "FLOAT": 4, "DOUBLE": 8, "ULAW": 1, "ALAW": 1,
 }  # fmt: skip
 
 
