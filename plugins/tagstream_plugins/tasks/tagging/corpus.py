@@ -17,6 +17,7 @@ from tagstream_plugins.tasks.tagging.readers.example import (
     PREFIXED,
     WORD_MARKS,
     Example,
+    Span,
     from_spans,
     from_tokens,
     malformed,
@@ -100,17 +101,22 @@ def _layout_of(lines: Sequence[str], task: str) -> str:
 def _from_memory(item: Any, task: str, where: str) -> Example:
     try:
         if isinstance(item, Example):
-            item, where = item[:2], item.where or where
+            checked = from_spans(item.text, map(_span, item.spans), task, item.where or where)
+            return checked._replace(by_offsets=item.by_offsets)
         if all(isinstance(word, str) for word in item):
             return from_tokens(item, None, task, where)
         if isinstance(item[0], str):
             text, marks = item
             marks = marks["entities"] if isinstance(marks, dict) else marks
-            spans = [(index(start), index(end), str(tag)) for start, end, tag in marks]
-            return from_spans(text, spans, task, where)
+            return from_spans(text, map(_span, marks), task, where)
         return from_tokens([word for word, _ in item], [str(tag) for _, tag in item], task, where)
     except TagstreamError:
         raise
     except (TypeError, ValueError, LookupError, AttributeError) as error:
         shapes = "(text, [(start, end, tag), ...]), a list of (word, tag) or a list of words"
         raise malformed(where, f"expected {shapes}") from error
+
+
+def _span(mark: Any) -> Span:
+    start, end, tag = mark
+    return index(start), index(end), str(tag)

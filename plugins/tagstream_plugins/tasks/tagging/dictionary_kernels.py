@@ -86,7 +86,8 @@ def match(
             break
         for step in range(first, last + 1):
             marks[step, 0], marks[step, 1] = ENDS if step == last else GOES_ON, tag
-        if last >= 0 or (cut and 0 < start <= len(codes) and kinds[codes[start - 1]] >= SPACE):
+        after_space = 0 < start <= len(codes) and kinds[codes[start - 1]] >= SPACE
+        if last >= 0 or (cut and after_space) or (ended > 0 and ends[ended - 1] == first):
             marks[first, 0] |= BEGINS
         first = max(first, last) + 1
     return marks[:first]
@@ -98,7 +99,8 @@ def mask(scores: Array, marks: Array, roles: Array) -> None:
     for step in range(min(len(scores), len(marks))):
         mark, tag = marks[step, 0], marks[step, 1]
         in_entry = mark & (GOES_ON | ENDS) > 0
-        if in_entry or (step + 1 < len(marks) and marks[step + 1, 0] & BEGINS):
+        # The last step marked is only ever scored at a sentence's end.
+        if in_entry or step + 1 == len(marks) or marks[step + 1, 0] & BEGINS:
             for state in range(len(roles)):
                 score = max(scores[step, state], UNLIKELY)
                 if (roles[state, 2] > 0) == (mark & GOES_ON > 0):

@@ -25,7 +25,7 @@ _OPTIONS = Options()
 
 
 def with_spans(example: Example, text: str, spans: list[tuple[int, int, str]]) -> Example:
-    return Example(text, spans, example.where)
+    return example._replace(text=text, spans=spans)
 
 
 def steps_of(tokenizer: Part, text: str) -> Steps:
@@ -53,10 +53,23 @@ def usual_front(examples: Sequence[Example], unit: str, options: Any) -> tuple[P
         found = [
             r for e in sample for r in roles(steps_of(tokenizer, e.text).spans, e.spans, False)
         ]
-        if found.count(None) > 0.02 * len(found):  # the words here are cut inside Latin runs
+        # The words here may be cut inside Latin runs.
+        if found.count(None) > 0.02 * len(found) or any(cut_spans(tokenizer, examples)):
             tokenizer = CharacterTokenizer()
     chosen = {"all": templates, "word": ("word",), "letters": LETTER_TEMPLATES}
     return tokenizer, OneHot.of(chosen[options.features])
+
+
+def cut_spans(tokenizer: Part, examples: Iterable[Example]) -> Iterator[str]:
+    """A complaint for each span that was given by offsets and begins or ends inside a token."""
+    for example in examples:
+        if example.by_offsets and example.spans:
+            steps = steps_of(tokenizer, example.text).spans.tolist()
+            inside = {at: (a, b) for a, b in steps for at in range(a + 1, b)}
+            for start, end, _ in example.spans:
+                if cut := inside.get(start) or inside.get(end):
+                    token = example.text[cut[0] : cut[1]]
+                    yield f"{example.where}: the span {start}-{end} cuts the token {token!r}"
 
 
 def running_text(examples: Sequence[Example], seed: int) -> Iterator[Example]:

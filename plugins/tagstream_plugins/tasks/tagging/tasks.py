@@ -97,6 +97,7 @@ class Tagger(Task):
         train = self._only(options.tags, self.read(data, options))
         if not any(example.spans for example in train):
             raise TagstreamError("The training data has no labels to learn from.")
+        self._check_spans(train, options)
         dev = self._only(options.tags, self.read([options.dev], options)) if options.dev else []
         if not dev and options.method == "rnn" and len(train) >= ENOUGH_TO_SPLIT:
             held = set(random.Random(options.seed).sample(range(len(train)), len(train) // 10))
@@ -117,6 +118,17 @@ class Tagger(Task):
         from tagstream_plugins.tasks.tagging.dictionary import with_dictionary
 
         return tuple(with_dictionary(parts, options.dictionary))
+
+    def _check_spans(self, examples: list[Example], options: Any) -> None:
+        from tagstream.model import load
+        from tagstream_plugins.tasks.tagging.lessons import cut_spans
+
+        if any(example.by_offsets for example in examples):
+            front = load(options.start).parts if options.start else self.front(examples, options)
+            if cuts := list(cut_spans(front[0], examples)):
+                more = f" ({len(cuts) - 1} more spans cut tokens)" if cuts[1:] else ""
+                advice = "" if options.start else ", or use --unit character"
+                raise TagstreamError(f"{cuts[0]}{more}. Mark whole tokens{advice}.")
 
     def _only(self, tags: str | None, examples: list[Example]) -> list[Example]:
         if tags is None:

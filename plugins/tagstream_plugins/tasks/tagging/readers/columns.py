@@ -63,7 +63,8 @@ def read_columns(lines: Sequence[str], name: str, task: str) -> Iterator[Example
     if not sentences:
         return
     # UNER and others number the tokens of each sentence in a first column.
-    token = int(width > 2 and all(rows[0].fields[0] in ("0", "1") for rows, _ in sentences))
+    firsts = ("".join(row.fields[0] for row in rows[:2]) for rows, _ in sentences)
+    token = int(width > 2 and all(first in ("0", "1", "01", "12") for first in firsts))
     everything = [row for rows, _ in sentences for row in rows]
     column = _tag_column(everything, token, task)
     # The Weibo corpus writes each character's place in its word after it: 时0 间1.

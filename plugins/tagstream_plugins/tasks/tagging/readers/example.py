@@ -17,11 +17,16 @@ _OUTSIDE = {"O", "o", "0", "_", "-"}
 
 
 class Example(NamedTuple):
-    """Raw text with ordered (start, end, tag) spans that do not overlap. `where` is file:line."""
+    """Raw text with ordered (start, end, tag) spans that do not overlap. `where` is file:line.
+
+    `by_offsets` says that the spans were given as offsets, so one that cuts a token is a slip.
+    A corpus's own tokens may simply differ from ours.
+    """
 
     text: str
     spans: list[Span]
     where: str = ""
+    by_offsets: bool = False
 
 
 def malformed(where: str, complaint: str) -> TagstreamError:
@@ -41,7 +46,7 @@ def from_spans(text: str, spans: Iterable[Span], task: str, where: str) -> Examp
         if checked and start < checked[-1][1]:
             raise malformed(where, f"the span {start}-{end} overlaps the one before it")
         checked.append((start, end, standard_tag(tag, task)))
-    return Example(text, checked, where)
+    return Example(text, checked, where, by_offsets=True)
 
 
 def from_tokens(
