@@ -15,7 +15,7 @@ from tagstream.errors import TagstreamError, unknown
 
 KINDS = ("parts", "tasks", "models", "sources", "formats", "commands")
 _ENGINE_PARTS = {
-    "emissions": "tagstream.hmm.parts:EmissionScorer",
+    "hmm-emissions": "tagstream.hmm.parts:EmissionScorer",
     "hmm-chain": "tagstream.hmm.parts:Tracker",
     "hmm-observations": "tagstream.hmm.parts:Observations",
     "hmm-states": "tagstream.hmm.parts:StateLabeller",

@@ -29,7 +29,7 @@ def numbered_steps(first: int, count: int, data: Any, flush: bool) -> Steps:
 class EmissionScorer(Part):
     """A scorer: each state's log-likelihood of a row of features. `Categorical` takes one id."""
 
-    name = "emissions"
+    name = "hmm-emissions"
     forgets = True
 
     @dataclass(frozen=True)
