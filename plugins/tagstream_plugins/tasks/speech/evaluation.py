@@ -1,0 +1,166 @@
+"""Word error rate, delay and calibration, on recordings with transcripts."""
+
+import csv
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tagstream.calibration import calibration_error
+from tagstream.errors import TagstreamError
+from tagstream.files import check_readable, read_lines, read_text
+from tagstream.model import Model
+from tagstream.ngram import MARKERS, UNKNOWN
+from tagstream.task import Report
+from tagstream_plugins.sources.audio import read_audio
+from tagstream_plugins.tasks.speech.lexicon import Lexicon
+
+AUDIO = (".wav", ".flac", ".ogg", ".opus", ".mp3")
+LIVE_SECONDS, LIVE_BLOCK = 120, 0.01  # how much is heard again for the delay, and in what blocks
+MAX_WORDS = 30_000
+
+
+class Clip(NamedTuple):
+    samples: np.ndarray
+    rate: int
+    text: str
+
+
+def evaluate(model: Model, data: Iterable[Any]) -> Report:
+    """`data` holds indexes, recordings, folders of them, or (samples, rate, text)."""
+    lexicon = Lexicon(model.pipeline[-2], model.pipeline[-1])
+    graph = lexicon.graph
+    rejects = graph.config.unknown is not None or UNKNOWN in graph.arrays["spelt"]
+    known = {w for entry in graph.words[len(MARKERS) :] if rejects for w in lexicon.split(entry)}
+    counts: Counter[str] = Counter()
+    stated, right, delays, live, other_seconds = [], [], [], 0.0, 0.0
+    for clip in chain.from_iterable(map(read_clips, data)):
+        labels, seconds = model.tag(clip.samples, rate=clip.rate), len(clip.samples) / clip.rate
+        said, parts = lexicon.split(clip.text), [lexicon.split(label.text) for label in labels]
+        heard = list(chain.from_iterable(parts))
+        edits, matched = align(said, heard)
+        flags = iter(matched)
+        right += [all([next(flags) for _ in words]) for words in parts]  # noqa: C419
+        stated += [label.confidence for label in labels]
+        counts.update(clips=1, forced=sum(label.forced for label in labels))
+        if not said or (rejects and not known.issuperset(said)):
+            counts["unsaid"] += (Counter(heard) - Counter(said)).total()
+            other_seconds += seconds
+            continue
+        counts.update(edits, words=len(said))
+        if live < LIVE_SECONDS:
+            delays += live_delays(model, clip._replace(samples=clip[0][: LIVE_SECONDS * clip.rate]))
+            live += seconds
+    if not counts["clips"]:
+        raise TagstreamError("There are no recordings with transcripts to evaluate.")
+
+    report = Report(clips=counts["clips"], words=counts["words"])
+    if counts["words"]:
+        kinds = {kind: counts[kind] for kind in ("substitutions", "deletions", "insertions")}
+        errors = sum(kinds.values())
+        report |= {"word_error_rate": errors / counts["words"], "errors": errors, **kinds}
+    if other_seconds:
+        report |= {"other_minutes": other_seconds / 60, "unsaid_words": counts["unsaid"]}
+    if delays:
+        report |= {"delay": float(np.median(delays)), "delay_95": float(np.quantile(delays, 0.95))}
+    report["forced"] = counts["forced"] / max(len(stated), 1)
+    report["calibration_error"] = calibration_error(stated, right)
+    return report
+
+
+def live_delays(model: Model, clip: Clip) -> list[float]:
+    """Seconds of audio from each label's end to its release, as if nobody ended the stream."""
+    stream, block = model.stream(rate=clip.rate), max(round(LIVE_BLOCK * clip.rate), 1)
+    samples = np.concatenate(
+        [clip.samples, np.zeros_like(clip.samples[:1]).repeat(5 * clip.rate, 0)]
+    )
+    delays = []
+    for at in range(0, len(samples), block):
+        now = (at + block) / clip.rate
+        delays += [now - label.end for label in stream.feed(samples[at : at + block])]
+        if stream.settled >= len(clip.samples) / clip.rate:
+            break
+    return delays + [now - label.end for label in stream.close()]
+
+
+def align(said: Sequence[str], heard: Sequence[str]) -> tuple[Counter[str], list[bool]]:
+    """The fewest edits from one to the other, by kind, and whether each heard word is right."""
+    if max(len(said), len(heard)) > MAX_WORDS:
+        raise TagstreamError(f"Cut recordings of more than {MAX_WORDS:,} words into shorter ones.")
+    ids = {word: index for index, word in enumerate(heard)}
+    found, ramp = np.array([ids[word] for word in heard]), np.arange(len(heard) + 1)
+    costs = [ramp.astype(np.uint16)]
+    for word in said:
+        row = costs[-1] + 1
+        row[1:] = np.minimum(row[1:], costs[-1][:-1] + (found != ids.get(word, -1)))
+        costs.append((np.minimum.accumulate(row - ramp) + ramp).astype(np.uint16))
+    edits: Counter[str] = Counter()
+    matched, i, j = [False] * len(heard), len(said), len(heard)
+    while i or j:
+        same = bool(i and j) and said[i - 1] == heard[j - 1]
+        if i and j and costs[i][j] == costs[i - 1][j - 1] + (not same):
+            i, j, matched[j - 1] = i - 1, j - 1, same
+            edits["substitutions"] += not same
+        elif i and costs[i][j] == costs[i - 1][j] + 1:
+            i, edits["deletions"] = i - 1, edits["deletions"] + 1
+        else:
+            j, edits["insertions"] = j - 1, edits["insertions"] + 1
+    return edits, matched
+
+
+def read_clips(item: Any) -> Iterator[Clip]:
+    if not isinstance(item, str | os.PathLike):
+        if not isinstance(item, tuple | list) or len(item) != len(Clip._fields):
+            raise TagstreamError("An example of speech is a path, or (samples, rate, text).")
+        yield Clip(np.asarray(item[0]), *item[1:])
+    elif (path := Path(item)).is_dir():
+        for file in sorted(path.rglob("[!.]*")):
+            if file.suffix.lower() in AUDIO:
+                yield _recording(file, None if file.parent == path else file.parent.name)
+    elif path.suffix.lower() in AUDIO:
+        yield _recording(path, None)
+    else:
+        yield from _read_index(path)
+
+
+def _recording(path: Path, folder: str | None) -> Clip:
+    check_readable(path)
+    transcript = path.with_suffix(".txt")
+    text = read_text(transcript) if transcript.exists() else folder
+    if text is None:
+        raise TagstreamError(f"{path} has no transcript: write what it says in {transcript}.")
+    return Clip(*read_audio(path), text)
+
+
+def _read_index(path: Path) -> Iterator[Clip]:
+    """A table with the columns audio and text, and perhaps start and end, in samples."""
+    lines = read_lines(path)
+    headers = (
+        (at, delimiter, names)
+        for at, line in enumerate(lines[:20])
+        for delimiter in "\t,;"
+        if {"audio", "text"} <= set(names := [n.strip(' "').lower() for n in line.split(delimiter)])
+    )
+    if (header := next(headers, None)) is None:
+        raise TagstreamError(f"{path} must be a recording, or a table with columns audio and text.")
+    at, delimiter, names = header
+    quoting = csv.QUOTE_NONE if delimiter == "\t" and '"' not in lines[at] else csv.QUOTE_MINIMAL
+    name, rows = None, csv.reader(lines[at + 1 :], delimiter=delimiter, quoting=quoting)
+    for number, cells in enumerate(rows, at + 2):
+        row = dict(zip(names, map(str.strip, cells), strict=False))
+        if not any(row.values()):
+            continue
+        if not row.get("audio") or "".join(cells[len(names) :]).strip():
+            raise TagstreamError(f"{path}:{number}: the row does not match the header's columns.")
+        if row["audio"] != name:
+            name, (samples, rate) = row["audio"], read_audio(path.parent / row["audio"])
+        start, end = row.get("start") or "0", row.get("end") or str(len(samples))
+        if not (start.isdecimal() and end.isdecimal() and int(start) <= int(end) <= len(samples)):
+            raise TagstreamError(
+                f"{path}:{number}: start and end must be whole samples, from 0 to {len(samples)}."
+            )
+        yield Clip(samples[int(start) : int(end)], rate, row.get("text", ""))

@@ -1,0 +1,90 @@
+"""Turns the word graph's runs into words with their times."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+import numpy as np
+from msgspec import Meta
+
+from tagstream.decode import WordGraph
+from tagstream.labels import NO_LABELS, Label
+from tagstream.ngram import UNKNOWN, Vocabulary
+from tagstream.stage import Part, State, Steps
+
+MAX_DICTIONARY = 64 << 20
+
+
+class SpokenWords(Part):
+    """A label for each word but "<unk>", unless its confidence is under the threshold.
+
+    It may also carry a pronouncing dictionary, for words that its graph lacks.
+    """
+
+    name = "spoken-words"
+
+    @dataclass(frozen=True)
+    class Config:
+        threshold: Annotated[float, Meta(ge=0, le=1)] = 0.0
+        #: The name of each of the scorer's columns, as the dictionary and users spell with them.
+        phones: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        graph: WordGraph,
+        threshold: float = 0.0,
+        phones: tuple[str, ...] = (),
+        dictionary: str = "",
+    ) -> Self:
+        """`dictionary` has a line a word: "read R IY D,R EH D"."""
+        packed = np.frombuffer(zlib.compress(dictionary.encode(), 9), np.uint8)
+        arrays = {"words": graph.words.to_array(), "dictionary": packed}
+        return cls({"threshold": threshold, "phones": phones}, arrays)
+
+    def for_graph(self, graph: WordGraph, threshold: float) -> Self:
+        """The same dictionary, behind another graph."""
+        config = {"threshold": threshold, "phones": self.config.phones}
+        return type(self)(config, self.arrays | {"words": graph.words.to_array()})
+
+    def prepare(self) -> None:
+        self.words = Vocabulary.stored_in(self)
+        self.takes = len(self.words)
+
+    @cached_property
+    def dictionary(self) -> dict[str, str]:
+        packed = self.array("dictionary", np.uint8, None).tobytes()
+        try:
+            lines = zlib.decompressobj().decompress(packed, MAX_DICTIONARY).decode().splitlines()
+            return dict(line.split(" ", 1) for line in lines)
+        except (zlib.error, ValueError):
+            self.require(False, "its dictionary is damaged")
+            raise
+
+    def start(self, options: Any) -> "Timing":
+        chosen = getattr(options, "threshold", None)
+        return Timing(self, self.config.threshold if chosen is None else chosen)
+
+
+class Timing(State):
+    def __init__(self, part: SpokenWords, threshold: float) -> None:
+        self.part, self.threshold = part, threshold
+        self.spans, self.first = np.empty((0, 2)), 0  # the unsettled steps, and the first's number
+        self.settled = 0.0
+
+    def push(self, runs: np.ndarray, steps: Steps) -> Any:
+        if len(steps.spans):
+            self.spans = np.concatenate([self.spans, steps.spans])
+        if not len(runs):
+            return NO_LABELS
+        labels = []
+        for first, last, state, confidence, _, forced in runs.tolist():
+            if state > UNKNOWN and confidence >= self.threshold:
+                text = self.part.words[state]
+                start, end = self.spans[first - self.first, 0], self.spans[last - self.first, 1]
+                tag = "phrase" if " " in text else "word"
+                labels.append(Label(text, tag, float(start), float(end), confidence, forced))
+        self.spans, self.first = self.spans[last + 1 - self.first :], last + 1
+        self.settled = float(self.spans[0, 0]) if len(self.spans) else steps.settled
+        return labels

@@ -1,0 +1,101 @@
+"""How words are spelt in a model's units: by the user, its dictionary, or its graph."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import chain
+
+from tagstream.decode import WordGraph
+from tagstream.errors import TagstreamError
+from tagstream.stage import Part
+from tagstream_plugins.tasks.speech.labeller import SpokenWords
+from tagstream_plugins.tasks.speech.spoken import spoken_words, without_accents
+
+Ways = list[list[int]]
+MAX_WAYS = 32
+HISSING, VOICELESS = {"S", "Z", "SH", "ZH", "CH", "JH"}, {"P", "T", "K", "F", "TH"}
+
+
+class Lexicon:
+    def __init__(self, graph: Part, labeller: Part, supplied: Iterable[str] | None = None) -> None:
+        if not isinstance(graph, WordGraph) or not isinstance(labeller, SpokenWords):
+            raise TagstreamError("This model has no word graph, so its words cannot be changed.")
+        self.graph, self.labeller, self.phones = graph, labeller, labeller.config.phones
+        self.columns = {phone: column for column, phone in enumerate(self.phones)}
+        self.supplied: dict[str, Ways] = {}
+        self.found: dict[str, Ways] = {}
+        for number, line in enumerate(supplied or (), 1):
+            if line.strip():
+                self._supply(line, number)
+
+    def _supply(self, line: str, number: int) -> None:
+        written, _, sound = line.partition("=") if "=" in line else line.strip().partition(" ")
+        phones = [phone.rstrip("012") for phone in sound.split()]
+        if all(phone in self.columns for phone in phones):
+            ways = [[self.columns[phone] for phone in phones]]
+        else:
+            ways = self.join(self.split(sound))
+        words = self.split(re.sub(r"\(\d+\)$", "", written.strip()))
+        if len(words) != 1 or not ways or not ways[0]:
+            raise TagstreamError(
+                f"Line {number} of the pronunciations, {line.strip()[:80]!r}, must be one word, "
+                f"'=', and then known words or these phones: {' '.join(self.phones[1:]) or 'none'}."
+            )
+        self.supplied.setdefault(words[0], []).extend(ways)
+
+    def split(self, text: str) -> list[str]:
+        """A model without a dictionary may know its words in any spelling or script."""
+        if not self.phones:
+            for words in ([text.strip()], text.split()):
+                if all(word.casefold() in self._graph_words for word in words):
+                    return [word.casefold() for word in words]
+        return spoken_words(text)
+
+    def ways(self, word: str) -> Ways:
+        """Each pronunciation of a word, the usual one first; none if it is unknown."""
+        if word not in self.supplied and word not in self.found:
+            self.found[word] = self._look_up(word) or self._look_up(without_accents(word))
+        return self.supplied.get(word) or self.found[word] or self._inflected(word)
+
+    def _look_up(self, word: str) -> Ways:
+        entry = self.labeller.dictionary.get(word)
+        if entry is None:
+            return self._graph_words.get(word, [])
+        return [[self.columns.get(phone, -1) for phone in way.split()] for way in entry.split(",")]
+
+    @cached_property
+    def _graph_words(self) -> dict[str, Ways]:
+        return {word.casefold(): ways for word, ways in self.graph.spellings().items()}
+
+    def _inflected(self, word: str) -> Ways:
+        """A possessive, from its stem."""
+        if word.partition("'")[2] != "s" or not {"IH", "S", "Z"} <= self.columns.keys():
+            return []
+        names, ways = dict(enumerate(self.phones)), []
+        for way in self.ways(word[:-2]):
+            last = names.get(way[-1])
+            ending = ["IH", "Z"] if last in HISSING else ["S"] if last in VOICELESS else ["Z"]
+            ways.append(way + [self.columns[phone] for phone in ending])
+        return ways
+
+    def join(self, words: Sequence[str], most: int = MAX_WAYS) -> Ways:
+        """Ways to say words in a row. Those with the fewest unusual pronunciations are kept."""
+        chosen: list[tuple[int, tuple[list[int], ...]]] = [(0, ())]
+        for word in words:
+            ways = self.ways(word)
+            chosen = [
+                (n + (k > 0), (*said, way)) for n, said in chosen for k, way in enumerate(ways)
+            ]
+            if len(chosen) > most:
+                chosen = sorted(chosen, key=lambda choice: choice[0])[:most]
+        return [list(chain.from_iterable(said)) for _, said in chosen]
+
+    def missing(self, words: Iterable[str]) -> str:
+        """A sentence that names the words without a pronunciation, or "" if there are none."""
+        words = [word for word in dict.fromkeys(words) if not self.ways(word)]
+        if not words:
+            return ""
+        named = ", ".join(repr(word[:40]) for word in words[:20])
+        more = f" and {len(words) - 20} more" if words[20:] else ""
+        example = "'zigbee = zig bee' or 'zigbee = Z IH G B IY'" if self.phones else "'new = known'"
+        return f"No pronunciation for {named}{more}. Give pronunciations, as lines like {example}."

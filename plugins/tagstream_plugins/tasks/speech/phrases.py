@@ -1,0 +1,98 @@
+"""A short list of words or phrases, and nothing else.
+
+Each phrase is one word of the graph. Beside them runs "<unk>", any phone after any other, which
+wins when something else is said. Passing between the two without a pause is costly, so that
+"window" is not heard as "one" and a noise.
+"""
+
+import math
+from dataclasses import asdict
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+
+from tagstream.decode import WordGraph
+from tagstream.errors import TagstreamError
+from tagstream.ngram import END, MARKERS, UNKNOWN, NGram, Vocabulary
+from tagstream.stage import Part
+from tagstream_plugins.tasks.speech.labeller import SpokenWords
+from tagstream_plugins.tasks.speech.lexicon import MAX_WAYS, Lexicon
+
+MAX_PHRASES, MAX_WORDS = 50_000, 40
+ALL_WAYS = 20_000  # a long list gets fewer variants of each phrase, so that it is ready as soon
+
+# Tuned for the shipped acoustic model, on dev splits.
+SEARCH = {
+    "silence_penalty": 1.5,
+    "unknown": -3.0,
+    "weight": 1.0,
+    "insertion": 0.0,
+    "beam": 20.0,
+    "max_active": 500,
+    "pause": 10,
+    "calibration": (0.0, 1.0, 0.0, 0.0),
+}
+SWITCH = -6.0
+THRESHOLD = 0.0
+
+
+@lru_cache(8)
+def listen_for(
+    graph: Part, labeller: Part, phrases: tuple[str, ...], pronunciations: tuple[str, ...] | None
+) -> tuple[WordGraph, SpokenWords]:
+    """The decoder and labeller that take the place of `graph` and `labeller`."""
+    lexicon = Lexicon(graph, labeller, pronunciations)
+    said = _words_of(phrases, lexicon)
+    if complaint := lexicon.missing(chain.from_iterable(said.values())):
+        raise TagstreamError(complaint)
+    most = min(max(ALL_WAYS // len(said), 2), MAX_WAYS)
+    spellings = {phrase: lexicon.join(words, most) for phrase, words in said.items()}
+
+    old = lexicon.graph
+    config, threshold = asdict(old.config), lexicon.labeller.config.threshold
+    if lexicon.phones:
+        config, threshold = config | SEARCH, THRESHOLD
+    else:
+        own = old.spellings().get(MARKERS[UNKNOWN], [])
+        spellings[MARKERS[UNKNOWN]] = own
+        config["longest"] = min(config["longest"] * max(map(len, said.values())), 100_000)
+        if config["topology"] == "ctc" and config["unknown"] is None:
+            config["unknown"] = SEARCH["unknown"]
+    new = WordGraph.of(spellings, _grammar(Vocabulary(said)), old.arrays.get("stay"), **config)
+    return new, lexicon.labeller.for_graph(new, threshold)
+
+
+def _words_of(phrases: tuple[str, ...], lexicon: Lexicon) -> dict[str, list[str]]:
+    if len(phrases) > MAX_PHRASES:
+        raise TagstreamError(f"There may be up to {MAX_PHRASES:,} phrases, not {len(phrases):,}.")
+    said: dict[tuple[str, ...], str] = {}
+    for number, line in enumerate(phrases, 1):
+        if phrase := " ".join(line.split()):
+            words = lexicon.split(phrase[: 40 * MAX_WORDS])
+            if not 1 <= len(words) <= MAX_WORDS or phrase in MARKERS:
+                raise TagstreamError(
+                    f"Phrase {number}, {phrase[:80]!r}, must have from 1 to {MAX_WORDS} words."
+                )
+            said.setdefault(tuple(words), phrase)
+    if not said:
+        raise TagstreamError("The list of phrases is empty.")
+    return {phrase: list(words) for words, phrase in said.items()}
+
+
+def _grammar(words: Vocabulary) -> NGram:
+    count = len(words) - len(MARKERS)
+    unigram = np.full(len(words), -math.log(count), np.float32)
+    unigram[[UNKNOWN, END]] = 0
+    backoff = np.zeros(len(words), np.float32)
+    backoff[UNKNOWN] = SWITCH
+    # "<unk>" lists itself and the end, which are free. Each phrase lists "<unk>", which is not.
+    arrays = {
+        "words": words.to_array(),
+        "unigram": unigram,
+        "backoff2": backoff,
+        "starts2": np.array([0, 2, 2, *range(2, 3 + count)], np.int32),
+        "successors2": np.array([UNKNOWN, END] + [UNKNOWN] * count, np.int32),
+        "scores2": np.array([0, 0] + [SWITCH] * count, np.float32),
+    }
+    return NGram(None, arrays)

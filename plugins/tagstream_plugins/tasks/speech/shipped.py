@@ -1,0 +1,43 @@
+"""The three shipped models, put together from files that hold each thing once."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tagstream import modelfile
+from tagstream.files import read_bytes
+from tagstream.model import Model
+from tagstream.stage import Part
+from tagstream_plugins.models import model_path
+from tagstream_plugins.tasks.speech.phrases import listen_for
+from tagstream_plugins.tasks.speech.spoken import DIGITS
+
+COMMANDS = ("yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go")
+ACOUSTIC = model_path("en-acoustic")  # tokenizer, features and scorer
+LEXICON = model_path("en-lexicon")  # the dictionary, behind a graph of the digits
+LANGUAGE = model_path("en-language").with_suffix(".safetensors.gz")  # the graph for dictation
+
+
+@cache
+def _read(path: Path) -> tuple[list[Part], dict[str, Any]]:
+    return modelfile.parse(read_bytes(path))[1:]
+
+
+def _model(graph: Part, labeller: Part, *files: Path) -> Model:
+    credits = [line for path in (ACOUSTIC, LEXICON, *files) for line in _read(path)[1]["credits"]]
+    parts = [*_read(ACOUSTIC)[0], graph, labeller]
+    return Model("speech", parts, {"credits": list(dict.fromkeys(credits))})
+
+
+def digits() -> Model:
+    return _model(*listen_for(*_read(LEXICON)[0], DIGITS, None))
+
+
+def commands() -> Model:
+    return _model(*listen_for(*_read(LEXICON)[0], COMMANDS, None))
+
+
+def dictation() -> Model:
+    labeller: Any = _read(LEXICON)[0][-1]
+    graph = _read(LANGUAGE)[0][0]
+    return _model(graph, labeller.for_graph(graph, threshold=0.0), LANGUAGE)

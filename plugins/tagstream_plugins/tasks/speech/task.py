@@ -1,0 +1,79 @@
+"""The speech task and its options."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from tagstream.errors import TagstreamError
+from tagstream.options import Options, option
+from tagstream.task import Report, Task
+
+if TYPE_CHECKING:
+    from tagstream.model import Model
+    from tagstream.stage import Part
+
+_PRONUNCIATIONS = "lines such as 'zigbee = zig bee' or 'zigbee = Z IH G B IY'"
+
+
+@dataclass(frozen=True)
+class SpeechOptions(Options):
+    max_lag: int = option(24, "steps to wait for paths to agree before forcing a label")
+    rate: int | None = option(None, "samples a second of raw audio (default: 16000)")
+    channels: int | None = option(None, "channels of raw PCM (default: 1)")
+    phrases: tuple[str, ...] | None = option(None, "hear only these, one a line", lines=True)
+    pronunciations: tuple[str, ...] | None = option(None, _PRONUNCIATIONS, lines=True)
+    threshold: float | None = option(None, "leave out labels with a lower confidence")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise TagstreamError(f"threshold must be from 0 to 1, not {self.threshold}.")
+
+
+@dataclass(frozen=True)
+class SpeechTraining:
+    base: str = option("en-speech", "with text: the model whose bigram is rebuilt")
+    keep: float = option(0.3, "with text: the share of the base's bigram to keep, from 0 to 1")
+    pronunciations: tuple[str, ...] | None = option(None, _PRONUNCIATIONS, lines=True)
+
+
+class Speech(Task):
+    """Models end in a `WordGraph` and `SpokenWords`."""
+
+    name = "speech"
+    medium = "audio"
+    Options = SpeechOptions
+    Training = SpeechTraining
+
+    def train(self, data: list[Any], options: Any) -> Model:
+        """Text files rebuild a bigram. A folder of recordings teaches your own words."""
+        if data and not getattr(options, "record", None) and all(map(_may_be_text, data)):
+            from tagstream_plugins.tasks.speech.bigram import rebuild
+
+            return rebuild(data, options)
+        from tagstream_plugins.tasks.speech import own_words
+
+        return own_words.train(data, options)
+
+    def evaluate(self, model: Model, data: list[Any], options: Any) -> Report:
+        from tagstream_plugins.tasks.speech.evaluation import evaluate
+
+        return evaluate(model, data)
+
+    def adapt(self, parts: tuple[Part, ...], options: Any) -> tuple[Part, ...]:
+        if options.phrases is None:
+            if options.pronunciations:
+                raise TagstreamError(
+                    "pronunciations go with phrases. To add words to dictation, give them and "
+                    "some text to `tagstream train speech`."
+                )
+            return parts
+        from tagstream_plugins.tasks.speech.phrases import listen_for
+
+        return (*parts[:-2], *listen_for(*parts[-2:], options.phrases, options.pronunciations))
+
+
+def _may_be_text(item: Any) -> bool:
+    return isinstance(item, str | os.PathLike) and not os.path.isdir(item)
