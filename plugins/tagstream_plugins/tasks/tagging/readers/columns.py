@@ -16,6 +16,8 @@ _SETTING = re.compile(r"# \S.*=")
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
 _ID = re.compile(r"(\d+)(?:([-.])(\d+))?")
 _NAME_IN_MISC = re.compile(r"(?:^|\|)(?:NER?|ner|name)=([^|]+)")
+_HEADER = re.compile(r"(id\s+)?(word|token|form)s?(\s+(tag|label|u?pos|chunk|ner)s?)+\s*", re.I)
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')  # as a spreadsheet saves a cell
 _CHARACTER_AND_PLACE = re.compile(r"(.+?)(\d+)")
 
 
@@ -31,8 +33,13 @@ class Sentence(NamedTuple):
 
 def split_fields(line: str) -> list[str]:
     if "\t" in line.strip():
-        return [field.strip() for field in line.rstrip().split("\t")]
+        return [_unquoted(field.strip()) for field in line.rstrip().split("\t")]
     return line.split()
+
+
+def _unquoted(field: str) -> str:
+    match = field.startswith('"') and _QUOTED.fullmatch(field)
+    return match[1].replace('""', '"') if match else field
 
 
 def read_conllu(lines: Sequence[str], name: str, task: str) -> Iterator[Example]:
@@ -87,7 +94,7 @@ def _sentences(lines: Sequence[str], name: str, width: int) -> Iterator[Sentence
     text = None
     for number, line in enumerate([*lines, ""], 1):
         fields = split_fields(line)
-        if not fields or fields[0] == "-DOCSTART-":
+        if not fields or fields[0] == "-DOCSTART-" or (number == 1 and _HEADER.fullmatch(line)):
             if rows:
                 yield Sentence(rows, text)
             rows, text = [], None
@@ -105,6 +112,8 @@ def _tag_column(rows: Sequence[Row], token: int, task: str) -> int:
     columns = range(token + 1, len(rows[0].fields))
     odd = {c: [row for row in rows if not _marks_spans(row.fields[c])] for c in columns}
     marking = [c for c in columns if 10 * len(odd[c]) <= len(rows)]
+    if not marking and all(_marks_spans(row.fields[token]) for row in rows) and task == "names":
+        raise malformed(rows[0].where, "the token must come before its tag")
     if task == "names":
         column = (marking or columns)[-1]
         if odd[column] and any(PREFIXED.fullmatch(row.fields[column]) for row in rows):
@@ -123,7 +132,7 @@ def _tag_column(rows: Sequence[Row], token: int, task: str) -> int:
 
 
 def _marks_spans(tag: str) -> bool:
-    return tag in ("O", "0", "1") or bool(PREFIXED.fullmatch(tag))
+    return tag in ("O", "o", "0", "1") or bool(PREFIXED.fullmatch(tag))
 
 
 def _surface_tokens(rows: Sequence[Row]) -> list[tuple[Row, list[Row]]]:

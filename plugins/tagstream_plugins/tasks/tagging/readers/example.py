@@ -45,7 +45,7 @@ def from_spans(text: str, spans: Iterable[Span], task: str, where: str) -> Examp
         start, end = end - len(marked.lstrip()), start + len(marked.rstrip())
         if checked and start < checked[-1][1]:
             raise malformed(where, f"the span {start}-{end} overlaps the one before it")
-        checked.append((start, end, standard_tag(tag, task)))
+        checked.append((start, end, standard_tag(tag.strip(), task)))
     return Example(text, checked, where, by_offsets=True)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from unicodedata import normalize
 
 Places = list[tuple[int, int]]
 
@@ -44,7 +45,7 @@ def _unspaced_gaps(words: Sequence[str]) -> Iterator[bool]:
     """Only Latin words and numbers are kept apart, and not if they are given letter by letter."""
     whole_words = any(len(word) > 1 for word in words)
     for left, right in pairwise(words):
-        seam = left[-1] + right[0]
+        seam = normalize("NFC", left)[-1] + right[0]
         yield whole_words and seam.isalnum() and not _UNSPACED.search(seam)
 
 
