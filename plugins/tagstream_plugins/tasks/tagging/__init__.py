@@ -19,6 +19,7 @@ def register_parts(register: Register) -> None:
     register("character", f"{text}:CharacterTokenizer", "tokenizer: characters")
     register("one-hot", "tagstream_plugins.features.onehot:OneHot", "features: words and letters")
     register("counted-emissions", f"{__name__}.emissions:Emissions", "scorer: a tagging HMM's B")
+    register("word-states", f"{__name__}.word_states:WordStates", "decoder: words and their tags")
     register("spans", f"{__name__}.labeller:SpanLabeller", "labeller: tagged spans of text")
 
 

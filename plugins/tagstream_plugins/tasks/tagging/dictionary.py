@@ -15,6 +15,7 @@ from tagstream.errors import TagstreamError
 from tagstream.stage import Part, State, Steps, Text
 from tagstream_plugins.tasks.tagging.dictionary_kernels import NO_TAG, build_trie, mask, match
 from tagstream_plugins.tasks.tagging.labeller import MAX_SPAN, SpanLabeller
+from tagstream_plugins.tasks.tagging.word_states import WordStates
 from tagstream_plugins.tokenizers.characters import kinds
 
 _JIEBA_LINE = re.compile(r"(.+?)(?: ([0-9]+))?(?: ([A-Za-z_]+))?")
@@ -24,6 +25,8 @@ _JIEBA_TAG = re.compile(r"[a-z]|eng|n[grstz]|nr(t|fg)|[adv][dgn]|[dmrtz][fgqrz]|
 def with_dictionary(parts: Sequence[Part], entries: Sequence[str]) -> list[Part]:
     """`parts` with the dictionary whose lines are `entries`."""
     *front, decoder, labeller = parts
+    if isinstance(decoder, WordStates):
+        *front, decoder = *front, *decoder.in_two_stages()
     if not isinstance(labeller, SpanLabeller) or not isinstance(decoder, Viterbi):
         raise TagstreamError("This model cannot take a dictionary.")
     if all(state.ends for state in labeller.scheme.states):

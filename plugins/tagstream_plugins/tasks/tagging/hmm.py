@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize
 
 from tagstream.decode import Viterbi
 from tagstream.errors import TagstreamError
@@ -104,15 +105,14 @@ def _weigh(emissions: Emissions, ids: Array, states: Array, priors: Array) -> Ar
 
 
 def _regress(logs: Array, states: Array, priors: Array) -> Array:
-    from scipy.optimize import minimize
-    from scipy.special import log_softmax
-
     steps, plain = np.arange(len(states)), np.eye(logs.shape[1])[0]
     priors = priors.clip(-50)
 
     def cost(weights: Array) -> tuple[float, Array]:
         """Held gently to a plain HMM's weights, for the sake of small data."""
-        posterior = log_softmax(priors + weights @ logs, axis=1)
+        scores = priors + weights @ logs
+        scores -= scores.max(axis=1, keepdims=True)
+        posterior = scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
         surplus = np.exp(posterior)
         surplus[steps, states] -= 1
         away = weights - plain
