@@ -1,0 +1,1 @@
+"""Tables of prices: their cells, their layout, and reading them whole or line by line."""

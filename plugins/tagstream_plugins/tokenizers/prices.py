@@ -1,0 +1,56 @@
+"""Prices to ticks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tagstream.errors import TagstreamError
+from tagstream.hmm.parts import numbered_steps
+from tagstream.stage import Part, State, Steps
+
+
+@dataclass(frozen=True)
+class Ticks:
+    """Prices, oldest first, perhaps with their times. `skipped` counts the rows left out."""
+
+    prices: Any
+    times: Sequence[Any] | None = None
+    skipped: int = 0
+
+    @classmethod
+    def of(cls, chunk: Any) -> "Ticks":
+        """From a number, numbers or `Ticks`, without what is missing, infinite or not positive."""
+        given = chunk if isinstance(chunk, Ticks) else Ticks(chunk)
+        try:
+            prices = np.asarray(given.prices, np.float64)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise TagstreamError("Prices must be a number or a sequence of numbers.") from error
+        if prices.shape[1:] not in ((), (1,)):
+            raise TagstreamError(f"Prices must be one number a tick, not {list(prices.shape)}.")
+        prices, times = prices.reshape(-1), given.times
+        good = (prices > 0) & (prices < np.inf)
+        if times is not None:
+            if len(times) != len(prices):
+                raise TagstreamError(f"There are {len(prices)} prices but {len(times)} times.")
+            times = [time for time, kept in zip(times, good.tolist(), strict=True) if kept]
+        kept = prices[good]
+        return cls(kept, times, given.skipped + len(prices) - len(kept))
+
+
+class PriceTokenizer(Part):
+    """Each usable price is a step; the steps' data are `Ticks`."""
+
+    name = "prices"
+
+    def start(self, options: Any) -> State:
+        return _Counting()
+
+
+class _Counting(State):
+    def push(self, chunk: Any, flush: bool) -> Steps:
+        ticks = Ticks.of(() if chunk is None else chunk)
+        steps = numbered_steps(self.settled, len(ticks.prices), ticks, flush)
+        self.settled = steps.settled
+        return steps
