@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 import os
 import shutil
 import tempfile
@@ -56,20 +57,28 @@ def open_audio(
     return Input(reader, next(reader))
 
 
-def read_audio(source: PathLike | bytes) -> tuple[np.ndarray, int]:
+def read_audio(source: PathLike | bytes, max_seconds: float = math.inf) -> tuple[np.ndarray, int]:
     """A whole recording as mono float32, and its rate."""
     import numpy as np
 
     opened = open_audio(source)
-    blocks = [np.empty(0, np.float32), *(chunk.mean(axis=1) for chunk in opened.chunks)]
-    return np.concatenate(blocks), opened.options["rate"]
+    blocks, frames, rate = [np.empty(0, np.float32)], 0, opened.options["rate"]
+    for chunk in opened.chunks:
+        blocks.append(chunk.mean(axis=1))
+        frames += len(chunk)
+        if frames > max_seconds * rate:
+            raise TagstreamError(f"Cannot read {_name(source)}: it is over {max_seconds} s long.")
+    return np.concatenate(blocks), rate
+
+
+def _name(source: PathLike | bytes | None) -> PathLike:
+    return "the audio" if isinstance(source, bytes) else source or "standard input"
 
 
 def _read(source: PathLike | bytes | None, rate: int | None, channels: int | None) -> Iterator[Any]:
     """The stream's options, then its chunks. A generator, so that the file closes with it."""
     import soundfile
 
-    name = "the audio" if isinstance(source, bytes) else source or "standard input"
     try:
         with ExitStack() as files:
             file = files.enter_context(_open(source))
@@ -105,10 +114,10 @@ def _read(source: PathLike | bytes | None, rate: int | None, channels: int | Non
             yield from _decode(file)
     except soundfile.LibsndfileError as error:
         reason = _NOT_AUDIO if error.code == 1 else f"it is damaged ({error.error_string})"
-        raise TagstreamError(f"Cannot read {name}: {reason}.") from error
+        raise TagstreamError(f"Cannot read {_name(source)}: {reason}.") from error
     except (OSError, TagstreamError) as error:
         reason = getattr(error, "strerror", None) or str(error)
-        raise TagstreamError(f"Cannot read {name}: {reason}.") from error
+        raise TagstreamError(f"Cannot read {_name(source)}: {reason}.") from error
 
 
 def _open(source: PathLike | bytes | None) -> Any:

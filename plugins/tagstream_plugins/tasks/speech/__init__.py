@@ -9,6 +9,7 @@ def register_parts(register: Register) -> None:
         "audio", "tagstream_plugins.tokenizers.audio:AudioTokenizer", "tokenizer: audio frames"
     )
     register("mfcc", "tagstream_plugins.features.mfcc:Mfcc", "features: cepstra of audio frames")
+    register("own-words", f"{__name__}.own_words.scorer:WordScorer", "scorer: your own words")
     register("word-graph", "tagstream.decode.graph:WordGraph", "decoder: words joined by a bigram")
     register("spoken-words", f"{__name__}.labeller:SpokenWords", "labeller: words with their times")
 

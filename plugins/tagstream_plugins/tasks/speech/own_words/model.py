@@ -1,0 +1,135 @@
+"""From takes to a speech model: MFCCs, the words' Gaussians, and a word graph over their states."""
+
+import re
+import unicodedata
+import warnings
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.cluster.vq import kmeans
+
+from tagstream.decode import WordGraph
+from tagstream.errors import TagstreamError
+from tagstream.files import PathLike, read_lines
+from tagstream.model import Model
+from tagstream.ngram import NGram
+from tagstream_plugins.features.mfcc import Mfcc
+from tagstream_plugins.tasks.speech.labeller import SpokenWords
+from tagstream_plugins.tasks.speech.own_words.learning import Frames, Learnt, learn
+from tagstream_plugins.tasks.speech.own_words.scorer import WordScorer
+from tagstream_plugins.tasks.speech.own_words.takes import RATE, Take, find_word
+
+MAX_WORD_SECONDS = 5
+FILLERS = 16
+
+# Tuned on the training speakers of DSPSpeech-20 and on noise. One voice needs no pre-emphasis and
+# gains from many coefficients: the high ones follow its pitch, which tells tones apart.
+FRONT: dict[str, Any] = {
+    "samplerate": RATE,
+    "numcep": 26,
+    "nfilt": 40,
+    "lowfreq": 60,
+    "highfreq": 7000,
+    "preemph": 0,
+    "winfunc": "hamming",
+    "floor": 1e-9,
+}
+RUNNING = {"deltas": 1, "mean_seconds": 5}
+SCORING = {"slack": 20, "reach": 55, "worst": 10, "follow": 0.01, "handicap": 1.15}
+SEARCH: dict[str, Any] = {
+    "weight": 10,
+    "insertion": -90,
+    "beam": 300,
+    "max_active": 500,
+    "pause": None,
+    "calibration": (0.0, 0.02, 0.0, 0.0),
+}
+QUICK = 1
+
+
+def build(takes: dict[str, list[Take]], bigram: NGram | None = None) -> Model:
+    mfcc, frames = _describe(takes)
+    learnt = learn(frames)
+    scorer = _scorer(learnt)
+    edges = np.cumsum([1, *map(len, learnt.words)]).tolist()
+    chains = [range(first, end) for first, end in pairwise(edges)]
+    # A state takes at least a frame, so a hurried word has a spelling with every other state.
+    spellings = {
+        word: [chain, chain[::2]][: 1 + QUICK] for word, chain in zip(takes, chains, strict=True)
+    }
+    longest = 3 * max(take.end - take.start for own in frames for take in own) + 100
+    graph = WordGraph.of(
+        spellings, bigram, units=scorer.gives, topology="hmm", silence=0, longest=longest, **SEARCH
+    )
+    model = Model("speech", [mfcc.tokenizer(), mfcc, scorer, graph, SpokenWords.of(graph)])
+    _check(model, takes)
+    return model
+
+
+def _describe(takes: dict[str, list[Take]]) -> tuple[Mfcc, list[list[Frames]]]:
+    """Features whose running mean starts at this voice's own, and each take in them."""
+    plain, spans, speech = Mfcc(FRONT), {}, []
+    for take in (take for own in takes.values() for take in own):
+        rows = plain.run(take.samples)
+        span = spans[take.name] = find_word(rows[:, 0])
+        if span is None:
+            raise TagstreamError(f"{take.name} holds no word, only silence or a steady noise.")
+        if (span[1] - span[0]) * plain.config.winstep > MAX_WORD_SECONDS:
+            raise TagstreamError(f"{take.name} must hold one word, of up to {MAX_WORD_SECONDS} s.")
+        speech.append(rows[slice(*span)].mean(axis=0))
+    mfcc = Mfcc(FRONT | RUNNING, {"mean": np.mean(speech, axis=0, dtype=np.float32)})
+    return mfcc, [
+        [Frames(mfcc.run(take.samples), *spans[take.name]) for take in own]
+        for own in takes.values()
+    ]
+
+
+def _scorer(learnt: Learnt) -> WordScorer:
+    fillers = learnt.rest
+    if len(fillers) > FILLERS:
+        fillers = kmeans(fillers, fillers[np.linspace(0, len(fillers) - 1, FILLERS, dtype=int)])[0]
+    arrays = {"whitening": learnt.whitening, "means": np.vstack([fillers, *learnt.words])}
+    arrays = {name: np.ascontiguousarray(array, np.float32) for name, array in arrays.items()}
+    return WordScorer(SCORING | {"fillers": len(fillers)}, arrays)
+
+
+def _check(model: Model, takes: dict[str, list[Take]]) -> None:
+    odd = [
+        take.name
+        for word, own in takes.items()
+        for take in own
+        if [label.text for label in model.tag(take.samples)] != [word]
+    ]
+    if odd:
+        warnings.warn(
+            f"Not heard as their own word, so perhaps cut off, noisy or in the wrong folder: "
+            f"{', '.join(odd[:10])}{' and more' if odd[10:] else ''}. Record them again.",
+            stacklevel=2,
+        )
+
+
+def read_bigram(paths: Sequence[PathLike], words: list[str]) -> NGram:
+    """Which word follows which in each line of text. Chinese and the like need no spaces."""
+    known = {word.casefold(): word for word in words}
+    spaced = (
+        r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff]"  # a letter of such a script
+    )
+    pattern = re.compile(
+        "|".join(
+            f"(?<!{spaced})" * bool(re.match(spaced, word[0]))
+            + re.escape(word)
+            + f"(?!{spaced})" * bool(re.match(spaced, word[-1]))
+            for word in sorted(known, key=len, reverse=True)
+        )
+    )
+    lines = (unicodedata.normalize("NFC", line) for path in paths for line in read_lines(path))
+    found = (pattern.findall(" ".join(line.casefold().split())) for line in lines)
+    sentences = [[known[word] for word in sentence] for sentence in found if sentence]
+    if not sentences:
+        raise TagstreamError(
+            f"None of the words is in {', '.join(map(str, paths))}. A file is taken as text for "
+            "the bigram; recordings go in a folder, one subfolder a word."
+        )
+    return NGram.count(sentences, 2, vocabulary=words)

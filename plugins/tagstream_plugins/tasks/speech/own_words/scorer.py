@@ -1,0 +1,106 @@
+"""Scores each frame in every state of every word, and as none of them."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+
+from tagstream.errors import TagstreamError
+from tagstream.jit import FAST, kernel
+from tagstream.stage import Part, State, Steps
+
+Nats = Annotated[float, Meta(ge=0, le=1e4)]
+
+
+class WordScorer(Part):
+    """Gaussians that share a covariance: a row times `whitening` is compared with each of `means`.
+
+    The first `fillers` means are the sounds around the takes. Column 0 is "no word", the best of:
+    those; a Gaussian that follows the recent frames, which any steady noise fits better than a
+    word; the best state less `slack`; and `-reach`. Each other mean has a column.
+    """
+
+    name = "own-words"
+
+    @dataclass(frozen=True)
+    class Config:
+        fillers: Annotated[int, Meta(ge=0)]
+        slack: Nats
+        reach: Nats
+        #: No state scores more than this under "no word", so that a click cannot break a word.
+        worst: Nats
+        #: The share of the gap that the following Gaussian closes in a frame.
+        follow: Annotated[float, Meta(ge=0, le=1)]
+        #: Its distances count this many times, or it would also take a slowly spoken word.
+        handicap: Nats
+
+    def prepare(self) -> None:
+        self.means = self.array("means", np.float32, None, None)
+        states, self.takes = self.means.shape
+        self.whitening = self.array("whitening", np.float32, self.takes, self.takes)
+        for array in (self.means, self.whitening):
+            self.require((abs(array) < 1e9).all(), "its arrays must hold ordinary numbers")
+        self.require(self.config.fillers < states, "it has no word's states")
+        self.gives = 1 + states - self.config.fillers
+
+    def start(self, options: Any) -> "Scoring":
+        return Scoring(self)
+
+
+class Scoring(State):
+    def __init__(self, part: WordScorer) -> None:
+        self.part = part
+        self.recent = np.zeros(len(part.whitening) + 1, np.float32)  # the mean, then its weight
+
+    def push(self, rows: np.ndarray, steps: Steps) -> np.ndarray:
+        part, config = self.part, self.part.config
+        if rows.shape[1:] != (part.takes,):
+            raise TagstreamError(f"This scorer takes {part.takes} features a step.")
+        return _score(
+            np.require(rows, np.float32, ["C", "A", "W"]), part.whitening, part.means, self.recent,
+            config.fillers, config.slack, config.reach, config.worst, config.follow, config.handicap,
+        )  # fmt: skip
+
+
+@kernel(fastmath=FAST)
+def _score(
+    rows: np.ndarray,
+    whitening: np.ndarray,
+    means: np.ndarray,
+    recent: np.ndarray,
+    fillers: int,
+    slack: float,
+    reach: float,
+    worst: float,
+    follow: float,
+    handicap: float,
+) -> np.ndarray:
+    states, size = means.shape
+    out = np.empty((len(rows), 1 + states - fillers), np.float32)
+    white = np.empty(size, np.float32)
+    for t in range(len(rows)):
+        recent[size] += follow * (1 - recent[size])
+        share, unsteadiness = follow / max(recent[size], 1e-9), 0.0
+        for d in range(size):
+            total = np.float32(0)
+            for e in range(size):
+                total += rows[t, e] * whitening[e, d]
+            white[d] = total
+            unsteadiness += 0.5 * (total - recent[d]) ** 2
+            recent[d] += share * (total - recent[d])
+        no_word = max(-reach, -unsteadiness * handicap)
+        for state in range(states):
+            total = np.float32(0)
+            for d in range(size):
+                gap = white[d] - means[state, d]
+                total += gap * gap
+            if state < fillers:
+                no_word = max(no_word, -0.5 * total)
+            else:
+                out[t, 1 + state - fillers] = -0.5 * total
+                no_word = max(no_word, -0.5 * total - slack)
+        out[t, 0] = 0
+        for column in range(1, out.shape[1]):
+            out[t, column] = max(out[t, column] - no_word, -worst)
+    return out
