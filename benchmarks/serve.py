@@ -102,7 +102,8 @@ async def load(
             step, index = divmod(number, streams)
             sends[index](*plays[index].frames[step])
         sent = due
-        await asyncio.sleep(0.001)
+        time.sleep(0.002)  # not woken by each reply: that costs both sides a context switch
+        await asyncio.sleep(0)
     deadline = time.perf_counter() + DRAIN_SECONDS
     while any(len(client.times) < steps for _, client in links) and time.perf_counter() < deadline:
         await asyncio.sleep(0.05)

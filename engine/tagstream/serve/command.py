@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import socket
 
 MAX_DEFAULT_WORKERS = 4
+_WORD_LISTS = ("phrases", "pronunciations")
 
 
 class Serve(Command):
@@ -40,15 +41,16 @@ class Serve(Command):
         add("--wyoming-host", metavar="HOST", help="Wyoming has no authentication (127.0.0.1)")
         add("--wyoming-model", metavar="MODEL", help="(the first speech MODEL, or en-speech)")
         add("--phrases", type=Path, metavar="FILE", help="hear only these phrases, one a line")
+        add("--pronunciations", type=Path, metavar="FILE", help="for words that the model lacks")
 
     def run(self, arguments: Namespace) -> None:
         settings = _settings(arguments)
         check_exposure(arguments.host, settings)
         if arguments.workers is not None and arguments.workers < 1:
             raise TagstreamError("--workers must be at least 1.")
-        for_wyoming = arguments.wyoming_host, arguments.wyoming_model, arguments.phrases
-        if arguments.wyoming is None and any(for_wyoming):
-            raise TagstreamError("--phrases, --wyoming-host and --wyoming-model need --wyoming.")
+        for name in ("wyoming_host", "wyoming_model", *_WORD_LISTS):
+            if getattr(arguments, name) and arguments.wyoming is None:
+                raise TagstreamError(f"--{name.replace('_', '-')} needs --wyoming.")
         for module in ("starlette", "uvicorn", "httptools", "websockets"):
             import_extra(module, "serve")
         from tagstream.many import _cores
@@ -108,8 +110,9 @@ def _start_wyoming(arguments: Namespace, settings: Settings, usual: str) -> None
     model = load(source)
     if model.medium != "audio":
         raise TagstreamError(f"Wyoming needs a speech model, and {name} reads {model.medium}.")
-    if arguments.phrases:
-        model = model.using(phrases=arguments.phrases)
+    model = model.using(
+        **{key: vars(arguments)[key] for key in _WORD_LISTS if vars(arguments)[key]}
+    )
     service = Service({name: model}, settings)
     listener = processes.listen(arguments.wyoming_host or "127.0.0.1", arguments.wyoming, settings)
     server = wyoming.serve(listener, service)

@@ -13,16 +13,16 @@ from starlette.types import Receive, Scope, Send
 
 from tagstream.errors import TagstreamError
 from tagstream.model import Model
+from tagstream.serve.cautions import collected
 from tagstream.serve.parameters import from_query
 from tagstream.serve.service import Refusal, Service, to_json
 
-# Going to a thread costs more than a small feed, so small feeds of a quick model stay on the loop.
+# Going to a thread costs more than a small feed, so a quick model's short texts stay on the loop.
 SMALL = 1024
 QUICK_SECONDS = 0.002
 # With more streams than FEW, working out pending labels gets about this share of the time.
 FEW = 8
 PENDING_SHARE = 0.05
-TURN = 8  # messages that one client may have answered before the others get their turn
 _CLOSE_CODES = {413: 1009, 500: 1011, 503: 1013}
 _PENDING = {"auto": None, "true": True, "false": False}
 
@@ -40,6 +40,7 @@ class Reply(msgspec.Struct, gc=False, omit_defaults=True):
     pending: list[Any] | None
     settled: Any
     closed: bool = False
+    warnings: list[str] = []
 
 
 _parse = msgspec.json.Decoder(Message).decode
@@ -49,14 +50,16 @@ _PLAIN = Message()
 class Session:
     """The protocol without the socket: a frame in, a reply out."""
 
-    def __init__(self, service: Service, name: str, query: dict[str, Any]) -> None:
+    def __init__(
+        self, service: Service, name: str, query: dict[str, Any], cautions: list[str]
+    ) -> None:
         pending = str(query.pop("pending", "auto")).lower()
         if pending not in _PENDING:
             raise TagstreamError("pending must be auto, true or false.")
         self.service, self.name, self.query = service, name, query
         self.wants_pending, self.pending_due = _PENDING[pending], 0.0
         self.decoder = codecs.getincrementaldecoder("utf-8")()
-        self.begun = False
+        self.cautions, self.begun = cautions, False
         self._start(service.configured(name, query))
 
     def _start(self, model: Model) -> None:
@@ -75,7 +78,9 @@ class Session:
             final += stream.flush()
         else:
             pending = self._pending(asked=chunk is None)
-        return to_json(Reply(final, pending, stream.settled, message.close)).decode()
+        reply = to_json(Reply(final, pending, stream.settled, message.close, self.cautions))
+        self.cautions.clear()
+        return reply.decode()
 
     def _read(self, frame: str | bytes) -> tuple[Message, Any]:
         if isinstance(frame, bytes):
@@ -136,9 +141,9 @@ class Live:
         await send({"type": "websocket.accept"})
         farewell: list[dict[str, Any]] = [{"type": "websocket.close", "code": 1000}]
         try:
-            with self.service.place():
+            with self.service.place(), collected() as cautions:
                 query = from_query(HTTPConnection(scope).query_params)
-                arguments = self.service, scope["path_params"]["model"], query
+                arguments = self.service, scope["path_params"]["model"], query, cautions
                 session = await asyncio.to_thread(Session, *arguments)
                 if not await self._converse(session, receive, send):
                     return
@@ -158,8 +163,8 @@ class Live:
         """Answer until the stream is closed (True) or the client has gone (False)."""
         idle, limit = self.service.settings.idle_seconds, self.service.settings.max_message
         clock = asyncio.get_running_loop().time
-        is_light = session.medium != "audio"
-        cost, count, renewed = 0.0, 0, clock()
+        is_light = session.medium == "text"
+        cost, renewed = 0.0, clock()
         # Renewing a timer is dear, so it has a twentieth to spare and is renewed that often.
         async with asyncio.timeout(idle * 1.05) as deadline:
             while not session.stream.closed:
@@ -174,19 +179,19 @@ class Live:
                     frame = event["bytes"]
                 if len(frame) > limit:
                     raise Refusal(413, f"A message can be at most {limit} bytes.")
-                if is_light and count and len(frame) <= SMALL and cost < QUICK_SECONDS:
+                if is_light and session.begun and len(frame) <= SMALL and cost < QUICK_SECONDS:
                     reply, spent = _timed(session, frame, monotonic)
                 else:
                     # CPU time, as a busy server's threads mostly wait for the GIL.
                     reply, spent = await asyncio.to_thread(_timed, session, frame, thread_time)
                 cost += (spent - cost) / 4
+                # Let the other streams feed before any sends. That is fair to them, and the
+                # model's code and weights stay in the cache from one feed to the next.
+                await asyncio.sleep(0)
                 try:
                     await send({"type": "websocket.send", "text": reply})
                 except (OSError, RuntimeError):
                     return False
-                count += 1
-                if count % TURN == 0:
-                    await asyncio.sleep(0)
         return True
 
 

@@ -13,6 +13,7 @@ from tagstream.errors import TagstreamError, unknown
 from tagstream.files import PathLike
 from tagstream.model import Model, load
 from tagstream.registry import registry
+from tagstream.serve.cautions import collected
 from tagstream.serve.parameters import client_options, describe
 from tagstream.serve.settings import Settings
 
@@ -23,7 +24,7 @@ Models = Mapping[str, Model | PathLike]
 _SAMPLES = {
     "text": "Warm up, 你好 1. ",
     "audio": bytes(range(256)) * 64,
-    "numbers": [9.0, 9.1, 8.9],
+    "numbers": [100.0 + tick * tick % 11 for tick in range(400)],
 }
 
 
@@ -124,7 +125,8 @@ def _registered() -> Iterable[tuple[str, Model]]:
 def warmed(model: Model) -> Model:
     """Compile a model's kernels now, so that no client waits for them."""
     stream = model.stream()
-    stream.feed(_SAMPLES[model.medium])
-    stream.pending()
-    stream.close()
+    with collected():
+        stream.feed(_SAMPLES[model.medium])
+        stream.pending()
+        stream.close()
     return model

@@ -1,6 +1,7 @@
 """A file's bytes, read as the command line reads the file."""
 
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from tagstream.labels import Labels
 from tagstream.model import Model
 
 BLOCK = 4096  # characters or prices
+SCRATCH_PATH = re.compile(r"/proc/self/fd/\d+|\S+tagstream-upload")
 
 
 @contextmanager
@@ -25,7 +27,7 @@ def open_bytes(source: Source, data: bytes, options: Any, name: str) -> Iterator
         try:
             yield source.open(path, options)
         except TagstreamError as error:
-            raise TagstreamError(str(error).replace(str(path), name)) from error
+            raise TagstreamError(SCRATCH_PATH.sub(lambda _: name, str(error))) from error
 
 
 @contextmanager
@@ -36,7 +38,7 @@ def _scratch_file() -> Iterator[Path]:
             yield Path(f"/proc/self/fd/{file.fileno()}")
     else:
         with tempfile.TemporaryDirectory() as folder:
-            yield Path(folder, "upload")
+            yield Path(folder, "tagstream-upload")
 
 
 def in_blocks(opened: Input) -> Iterator[Any]:

@@ -15,14 +15,16 @@ import tagstream
 from tagstream.channels import Input
 from tagstream.options import build_options
 from tagstream.registry import registry
+from tagstream.serve.cautions import collected
 from tagstream.serve.guard import error_response
 from tagstream.serve.live import as_prices
 from tagstream.serve.parameters import client_options, from_query
 from tagstream.serve.service import Refusal, Service, to_json
 from tagstream.serve.settings import MB
-from tagstream.serve.uploads import in_blocks, labels_by_block, open_bytes
+from tagstream.serve.uploads import SCRATCH_PATH, in_blocks, labels_by_block, open_bytes
 
 _WORDS = ("column", "encoding")  # sources' options that are text, but not paths
+_NAME = "the upload"
 Pieces = Generator[bytes, None, None]
 Job = Callable[[Service, Request, bytes], Pieces]
 
@@ -60,17 +62,12 @@ def _opened(
     own = {"encoding": header.get_content_charset()} if "encoding" in names else {}
     own |= {name: values.pop(name) for name in names if name in values}
     options = build_options(source.Options, client_options(source.Options, own, _WORDS))
-    return open_bytes(source, body, options, "the upload")
+    return open_bytes(source, body, options, _NAME)
 
 
 class Whole:
     def __init__(self, service: Service, job: Job, media_type: str) -> None:
-        self.service, self.job = service, job
-        self.head = {
-            "type": "http.response.start",
-            "status": 200,
-            "headers": [(b"content-type", media_type.encode())],
-        }
+        self.service, self.job, self.media_type = service, job, media_type
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, began = Request(scope, receive), False
@@ -80,11 +77,11 @@ class Whole:
             async with asyncio.timeout(self.service.settings.idle_seconds):
                 if not began:
                     began = True
-                    await send(dict(self.head))
+                    await send(self._head(cautions))
                 await send({"type": "http.response.body", "body": data, "more_body": more})
 
         try:
-            with self.service.place(), self.service.room() as take:
+            with self.service.place(), self.service.room() as take, collected() as cautions:
                 body = await self._receive(request, take)
                 with closing(self.job(self.service, request, body)) as pieces:
                     # The first megabyte is held back, so that an error still sets the status.
@@ -103,6 +100,13 @@ class Whole:
             refusal = self.service.refusal(error)
             if not began:  # otherwise the response breaks off, which every client reports
                 await error_response(refusal)(scope, receive, send)
+
+    def _head(self, cautions: list[str]) -> dict[str, Any]:
+        headers = [(b"content-type", self.media_type.encode())]
+        for caution in cautions:
+            line = SCRATCH_PATH.sub(_NAME, caution)[:300].strip().encode("unicode_escape")
+            headers.append((b"tagstream-warning", line))
+        return {"type": "http.response.start", "status": 200, "headers": headers}
 
     async def _receive(self, request: Request, take: Callable[[int], None]) -> bytes:
         settings = self.service.settings

@@ -14,6 +14,7 @@ import msgspec
 
 from tagstream.errors import TagstreamError
 from tagstream.labels import Labels
+from tagstream.serve.cautions import collected
 from tagstream.serve.service import Refusal, Service, to_json
 from tagstream.stream import Stream
 
@@ -58,7 +59,7 @@ class Conversation:
 
     async def run(self) -> None:
         try:
-            with self.service.place():
+            with self.service.place(), collected():
                 while True:
                     async with asyncio.timeout(self.service.settings.idle_seconds):
                         await self._handle(*await self._read())

@@ -43,8 +43,9 @@ class Stream {
     }
   }
 
-  show({ final, pending, settled, closed, error }) {
+  show({ final, pending, settled, closed, warnings = [], error }) {
     if (error) return this.fail(error);
+    ui.note.textContent = warnings.join(" ");
     const [left, position] = this.sent.shift();
     const certain = Math.max(settled, final.at(-1)?.end ?? 0, this.drawn);
     ui.final.append(this.draw(final, this.drawn, certain, false));
@@ -93,7 +94,7 @@ function chip({ text, tag, confidence, forced }, pending) {
 }
 
 function clearOutput() {
-  for (const node of [ui.final, ui.pending, ui.delay, ui.error]) node.replaceChildren();
+  for (const node of [ui.final, ui.pending, ui.delay, ui.note, ui.error]) node.replaceChildren();
 }
 
 // A stream cannot take anything back, so an edit to what was sent starts a new one.
