@@ -45,7 +45,8 @@ class Stream {
 
   show({ final, pending, settled, closed, warnings = [], error }) {
     if (error) return this.fail(error);
-    ui.note.textContent = warnings.join(" ");
+    const waiting = this.medium === "numbers" && !final.length && !ui.final.firstChild;
+    ui.note.textContent = warnings.join(" ") || (waiting ? "No labels yet. Add more prices." : "");
     const [left, position] = this.sent.shift();
     const certain = Math.max(settled, final.at(-1)?.end ?? 0, this.drawn);
     ui.final.append(this.draw(final, this.drawn, certain, false));
@@ -116,7 +117,9 @@ function sendInput(finished) {
 
 async function speak() {
   if (!navigator.mediaDevices) throw new Error("Browsers allow it only on localhost or HTTPS.");
-  const device = await navigator.mediaDevices.getUserMedia({ audio: true });
+  // Filters meant for calls distort speech for a recogniser.
+  const audio = { echoCancellation: false, noiseSuppression: false };
+  const device = await navigator.mediaDevices.getUserMedia({ audio });
   const context = new AudioContext();
   await context.audioWorklet.addModule("microphone.js");
   const mono = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
