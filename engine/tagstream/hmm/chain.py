@@ -33,7 +33,7 @@ class Chain:
     @cached_property
     def _bounds(self) -> np.ndarray:
         leaving = np.where(np.eye(self.states, dtype=bool), -np.inf, self.logs)
-        return np.array([self.logs.diagonal(), leaving.max(axis=1), self.logs.min(axis=1)])
+        return np.array([self.logs.diagonal(), leaving.max(axis=1), leaving.max(axis=0)])
 
     def decode(self, scores: np.ndarray) -> np.ndarray:
         """The likeliest path. Overwrites `scores`."""
@@ -56,14 +56,14 @@ class Chain:
         self, emissions: Emissions, rows: np.ndarray, shares: np.ndarray
     ) -> tuple[float, np.ndarray]:
         """Fill `shares` with posteriors; return the log-likelihood and expected transitions."""
-        flows, size = np.zeros_like(self.transitions), unrolled(self.states)
+        flows, size = np.zeros(self.transitions.shape), unrolled(self.states)
         if not len(rows):
             return 0.0, flows
         odds, tops = emissions.score_rows(rows), np.empty(len(rows))
         kernels.exponentiate(odds, tops, size)
         score = kernels.forward_backward(self.start, self.transitions, odds, shares, flows, size)
         if score == score:
-            return score + float(tops.sum()), flows * self.transitions
+            return score + float(np.add.reduce(tops)), flows
         return self._smooth_in_logs(emissions.score_rows(rows), shares)
 
     def _smooth_in_logs(self, scores: np.ndarray, shares: np.ndarray) -> tuple[float, np.ndarray]:

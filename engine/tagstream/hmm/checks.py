@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tagstream.errors import TagstreamError
+from tagstream.hmm import kernels
 
 LARGEST = 1e100  # so that squares stay finite
 
@@ -63,10 +64,12 @@ def sequences(data: Any, flat: bool = False) -> list[Any]:
     return [data] if rows else list(data)
 
 
-def normalised(counts: np.ndarray, fallback: Any) -> np.ndarray:
+def normalised(counts: np.ndarray, fallback: np.ndarray) -> np.ndarray:
     """Each row as probabilities, or the fallback's row where next to nothing was counted."""
-    totals = counts.sum(axis=-1, keepdims=True)
-    return np.where(totals > 1e-100, counts / np.maximum(totals, 1e-100), fallback)
+    assert counts.shape == fallback.shape
+    counts = np.array(counts, np.float64, order="C")
+    kernels.normalise(counts, fallback)
+    return counts
 
 
 def log(values: np.ndarray) -> np.ndarray:

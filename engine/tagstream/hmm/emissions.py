@@ -1,5 +1,6 @@
 """What each state emits. A family scores observations, and re-estimates itself from weights."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,6 @@ from tagstream.errors import TagstreamError
 from tagstream.hmm import checks, kernels
 from tagstream.hmm.kernels import unrolled
 
-_LOG_TAU = np.log(2 * np.pi)
 _SMALLEST_VARIANCE = 1e-100
 
 
@@ -104,21 +104,23 @@ class Gaussian(Emissions):
                 "Means must be [states, d], and variances the same or [states, d, d], "
                 f"not {list(shape)} and {list(variances.shape)}."
             )
-        self.centres = self.means = means.copy()
-        self.variances, self.full = variances.copy(), variances.ndim == 3
-        self.states, self.dimensions = shape
+        if variances.ndim == 2 and variances.min() < _SMALLEST_VARIANCE:
+            raise TagstreamError("Variances must be positive.")
+        self._take(means.copy(), variances.copy())
+
+    def _take(self, means: np.ndarray, variances: np.ndarray) -> Self:
+        self.centres = self.means = means
+        self.variances, self.full = variances, variances.ndim == 3
+        self.states, self.dimensions = means.shape
         self._means = means.T.copy()
         if self.full:
             self._roots = _cholesky(variances)
             self._weights = np.linalg.inv(self._roots).transpose(1, 2, 0).copy()
-            spreads = np.diagonal(self._roots, axis1=1, axis2=2) ** 2
+            variances = np.diagonal(self._roots, axis1=1, axis2=2) ** 2
         else:
-            spreads = variances
-        if spreads.min() < _SMALLEST_VARIANCE:
-            raise TagstreamError("Variances must be positive.")
-        if not self.full:
-            self._weights = (0.5 / variances).T.copy()
-        self._peaks = -0.5 * (np.log(spreads) + _LOG_TAU).sum(axis=1)
+            self._weights = np.divide(0.5, variances.T, order="C")
+        self._peaks = -0.5 * np.add.reduce(np.log(math.tau * variances), axis=1)
+        return self
 
     def score_rows(self, rows: np.ndarray) -> np.ndarray:
         scores = np.empty((len(rows), self.states))
@@ -130,20 +132,20 @@ class Gaussian(Emissions):
         self, rows: np.ndarray, shares: np.ndarray, floor: np.ndarray, recentre: bool = True
     ) -> Self:
         # Moments about the old means lose no digits, however far from zero the data lie.
-        sums, size = np.zeros((3, *self._means.shape)), unrolled(self.states)
+        sums, size = np.empty((3, *self.means.shape)), unrolled(self.states)
         kernels.diagonal_moments(rows, shares, self._means, sums, size)
-        unvisited = sums[0, 0] < 1e-100
-        weights = sums[0, 0] + unvisited
-        shifts, variances = (sums[1] / weights).T, (sums[2] / weights).T
+        scales, shifts, variances = sums[0], sums[1], sums[2]
         if self.full:
             below = np.zeros((self.dimensions, *self._means.shape))
             kernels.cross_moments(rows, shares, self._means, below, size)
-            below = (below / weights).T
+            below = (below * scales[:, 0]).T
             variances = below + below.mT + variances[:, None] * np.eye(self.dimensions)
         if recentre:
             variances -= shifts[:, :, None] * shifts[:, None] if self.full else shifts * shifts
-        variances[unvisited] = self.variances[unvisited]
-        return type(self)(self.means + shifts, _raised(variances, floor))
+        if np.count_nonzero(scales) < scales.size:
+            variances[scales[:, 0] == 0] = self.variances[scales[:, 0] == 0]
+        # Checking these again would take as long as a short EM step.
+        return object.__new__(type(self))._take(self.means + shifts, _raised(variances, floor))
 
     def floored(self, floor: np.ndarray) -> Self:
         return type(self)(self.means, _raised(self.variances, floor))
@@ -212,8 +214,11 @@ def _cholesky(covariances: np.ndarray) -> np.ndarray:
         roots = np.linalg.cholesky(covariances)
         spreads = np.linalg.norm(roots, axis=2)
         if (
-            abs(covariances - covariances.mT) <= 1e-6 * spreads[:, None] * spreads[..., None]
-        ).all():
+            spreads.min() ** 2 >= _SMALLEST_VARIANCE
+            and (
+                abs(covariances - covariances.mT) <= 1e-6 * spreads[:, None] * spreads[..., None]
+            ).all()
+        ):
             return roots
     except np.linalg.LinAlgError:
         pass

@@ -5,20 +5,49 @@ gets its own machine code, without loops.
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import carray, types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from tagstream.jit import FAST, inner, kernel
 
 Array = np.ndarray
 Size = tuple[int, ...]
+FEW = 4
 FLOOR = 1e-150
 _TAYLOR = tuple(1 / math.factorial(n) for n in range(11, -1, -1))
 _ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in a float's low bits
 
 
 def unrolled(states: int) -> Size:
-    return (0,) * states if states <= 4 else ()
+    return (0,) * states if states <= FEW else ()
+
+
+@intrinsic
+def _more(typing_context: Any, one: Any, other: Any) -> Any:
+    """The larger of two floats that are not NaN. Unlike `max`, it lets a loop vectorise."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        double = arguments[0].type
+        kind = ir.FunctionType(double, [double, double])
+        larger = builder.module.declare_intrinsic("llvm.maxnum", [double], kind)
+        return builder.call(larger, arguments, fastmath=("nnan", "nsz"))
+
+    return types.float64(types.float64, types.float64), generate
+
+
+@intrinsic
+def _registers(typing_context: Any) -> Any:
+    """Room for FEW² floats on the stack, which the compiler can keep in registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_data_type(types.float64), FEW * FEW)
+
+    return types.CPointer(types.float64)(), generate
 
 
 @kernel(fastmath={"contract"})
@@ -26,6 +55,16 @@ def diagonal_scores(
     x: Array, means: Array, weights: Array, peaks: Array, out: Array, size: Size
 ) -> None:
     states = len(size) or len(peaks)
+    if len(size) and len(means) == 1:  # the commonest case vectorises over time
+        values, flat = x.reshape(len(x)), out.reshape(out.size)
+        own = carray(_registers(), (3, FEW))
+        for j in range(states):
+            own[0, j], own[1, j], own[2, j] = means[0, j], weights[0, j], peaks[j]
+        for t in range(len(values)):
+            for j in range(states):
+                gap = values[t] - own[0, j]
+                flat[t * states + j] = own[2, j] - gap * gap * own[1, j]
+        return
     for t in range(len(x)):
         for j in range(states):
             out[t, j] = peaks[j]
@@ -58,16 +97,29 @@ def full_scores(
 
 @kernel(fastmath=FAST)
 def diagonal_moments(x: Array, shares: Array, means: Array, sums: Array, size: Size) -> None:
-    """Add each state's weight, and its first and second moments about `means`, to `sums`."""
+    """Fill `sums` with 1 / each state's weight, and its two moments about `means`.
+
+    All three are 0 for a state that was not visited.
+    """
     states = len(size) or shares.shape[1]
-    for t in range(len(x)):
-        for d in range(len(means)):
+    own = carray(_registers(), (3, states)) if len(size) else np.empty((3, states))
+    for d in range(len(means)):
+        for j in range(states):
+            own[0, j] = own[1, j] = own[2, j] = 0.0
+        for t in range(len(x)):
             value = x[t, d]
             for j in range(states):
                 share, gap = shares[t, j], value - means[d, j]
-                sums[0, d, j] += share
-                sums[1, d, j] += share * gap
-                sums[2, d, j] += share * gap * gap
+                own[0, j] += share
+                own[1, j] += share * gap
+                own[2, j] += share * gap * gap
+        for j in range(states):
+            scale = 1 / own[0, j] if own[0, j] > 1e-100 else 0.0
+            sums[0, j, d], sums[1, j, d], sums[2, j, d] = (
+                scale,
+                own[1, j] * scale,
+                own[2, j] * scale,
+            )
 
 
 @kernel(fastmath=FAST)
@@ -97,13 +149,13 @@ def exponentiate(scores: Array, tops: Array, size: Size) -> None:
     for t in range(len(scores)):
         top = -1e300
         for j in range(states):
-            top = scores[t, j] if scores[t, j] > top else top
+            top = _more(top, scores[t, j])
         tops[t] = top
         for j in range(states):
             scores[t, j] -= top
     flat = scores.reshape(scores.size)
     for i in range(len(flat)):  # exp to 1e-14, written out because libm's does not vectorise
-        value = flat[i] if flat[i] > -700.0 else -700.0
+        value = _more(flat[i], -700.0)
         rounded = value * 1.4426950408889634 + _ROUNDER
         rest = value - (rounded - _ROUNDER) * 0.6931471805599453
         series = 0.0
@@ -120,49 +172,72 @@ def forward_backward(
 ) -> float:
     """Fill `shares` with posteriors and return the log-likelihood, or NaN if it would be inexact.
 
-    `flows` times `moves` gives the expected transition counts. Nothing underflows, because every
+    `flows` gets the expected transition counts. Nothing underflows, because every
     state gains FLOOR at every step. The backward pass follows real paths only, so it shows whether
     the floor made up any noticeable part of the likelihood.
     """
     states, steps = len(size) or len(start), len(odds)
-    scales, prior, future = np.empty(steps), np.empty(states), np.empty(states)
-    likelihood, product = 0.0, 1.0
-    for j in range(states):
-        prior[j], future[j] = start[j], 1.0
+    if len(size):
+        prior, future = carray(_registers(), states), carray(_registers(), states)
+        table, sums = carray(_registers(), (states, states)), carray(_registers(), (states, states))
+    else:
+        prior, future, table, sums = np.empty(states), np.empty(states), moves, flows
+    for i in range(states):
+        prior[i] = start[i]
+        for j in range(states):
+            sums[i, j] = 0.0
+            if len(size):
+                table[i, j] = moves[i, j]
+    scales, likelihood, now = np.empty(steps), 0.0, future
     for t in range(steps):
-        total = 0.0
+        total, scales[t] = 0.0, 1.0
         for j in range(states):
-            shares[t, j] = prior[j] * odds[t, j] + FLOOR
-            total += shares[t, j]
-            prior[j] = 0.0
-        for i in range(states):
-            share = shares[t, i]
+            now[j] = prior[j] * odds[t, j] + FLOOR
+            total += now[j]
+        if total < 1e-20 or t == steps - 1:  # dividing at every step would double the time
+            likelihood, scales[t] = likelihood + math.log(total), 1 / total
             for j in range(states):
-                prior[j] += share * moves[i, j]
-        scale = scales[t] = 1 / total
+                now[j] *= 1 / total
         for j in range(states):
-            shares[t, j] *= scale
-            prior[j] *= scale
-        product *= total
-        if product < 1e-100:
-            likelihood, product = likelihood + math.log(product), 1.0
+            shares[t, j], prior[j] = now[j], now[0] * table[0, j]
+        for i in range(1, states):
+            share = now[i]
+            for j in range(states):
+                prior[j] += share * table[i, j]
     ahead = prior
+    for j in range(states):
+        future[j] = 1.0
     for t in range(steps - 1, -1, -1):
         scale = scales[t]
         for j in range(states):
             ahead[j] = odds[t, j] * scale * future[j]
             shares[t, j] *= future[j]
-        for i in range(states if t else 0):
+        if t == 0:
+            break
+        for i in range(states):
             share, total = shares[t - 1, i], 0.0
             for j in range(states):
-                total += moves[i, j] * ahead[j]
-                flows[i, j] += share * ahead[j]
+                total += table[i, j] * ahead[j]
+                sums[i, j] += share * ahead[j]
             future[i] = total
     real = 0.0
-    for j in range(states):
-        shares[0, j] = start[j] * ahead[j]
-        real += shares[0, j]
-    return likelihood + math.log(product) if abs(real - 1) < 1e-9 else np.nan
+    for i in range(states):
+        shares[0, i] = start[i] * ahead[i]
+        real += shares[0, i]
+        for j in range(states):
+            flows[i, j] = sums[i, j] * table[i, j]
+    return likelihood if abs(real - 1) < 1e-9 else np.nan
+
+
+@kernel
+def normalise(counts: Array, fallback: Array) -> None:
+    """Turn each row into probabilities, or the fallback's where next to nothing was counted."""
+    for i in range(len(counts)):
+        total = 0.0
+        for j in range(counts.shape[1]):
+            total += counts[i, j]
+        for j in range(counts.shape[1]):
+            counts[i, j] = counts[i, j] / total if total > 1e-100 else fallback[i, j]
 
 
 @inner
@@ -170,8 +245,7 @@ def _log_sum(one: Array, other: Array) -> float:
     """log(sum(exp(one + other)))"""
     top, total = -np.inf, 0.0
     for i in range(len(one)):
-        term = one[i] + other[i]
-        top = term if term > top else top
+        top = _more(top, one[i] + other[i])
     for i in range(len(one)):
         if one[i] + other[i] > top - 40:
             total += math.exp(one[i] + other[i] - top)
@@ -200,43 +274,76 @@ def filter_exactly(moves: Array, logs: Array, scores: Array, priors: Array, gain
             priors[t + 1, j] = math.log(prior) if prior > FLOOR else _log_sum(scores[t], logs[:, j])
 
 
+@inner
+def _least(values: Array) -> float:
+    top = -np.inf
+    for i in range(len(values)):
+        top = _more(top, -values[i])
+    return -top
+
+
+@inner
+def _relax(row: Array, logs: Array, reach: Array, low: float, high: float, work: Any) -> None:
+    """Offer `best` the moves of the states whose best way out scores from `low` up to `high`."""
+    best, chosen = work
+    count = np.uint64(0)  # unsigned indices need no check for wrapping
+    for i in range(len(row)):
+        chosen[count] = i
+        count += np.uint64((row[i] + reach[i] >= low) & (row[i] + reach[i] < high))
+    last = np.int64(count) - 1
+    for k in range(0, last + 1, 4):  # four at a time, for fewer stores
+        a, b = chosen[k], chosen[min(k + 1, last)]
+        c, d = chosen[min(k + 2, last)], chosen[min(k + 3, last)]
+        from_a, from_b, from_c, from_d = row[a], row[b], row[c], row[d]
+        for j in range(len(row)):
+            one = _more(from_a + logs[a, j], from_b + logs[b, j])
+            other = _more(from_c + logs[c, j], from_d + logs[d, j])
+            best[j] = _more(best[j], _more(one, other))
+
+
 @kernel
 def best_path(
     start: Array, logs: Array, bounds: Array, scores: Array, path: Array, size: Size
 ) -> None:
     """Offline Viterbi, with ties going to the lowest state. `scores` become the lattice.
 
-    `bounds` holds each state's log probability of staying, of its likeliest way out and of its
-    least likely move. A state whose best way out loses to the leader's worst can only stay.
+    `bounds` holds each state's log probability of staying, and of its likeliest ways out and in.
+    They let a large model skip, exactly, the many moves that cannot win.
     """
     states, steps = len(size) or len(start), len(scores)
-    best = np.empty(states)
+    best = carray(_registers(), states) if len(size) else np.empty(states)
+    chosen, tops = np.empty(states, np.uint64), np.empty(steps)
+    stay, way_out, way_in = bounds[0], bounds[1], bounds[2]
     for j in range(states):
         best[j] = start[j]
     for t in range(steps):
-        top, leader = -np.inf, 0
-        while top == -np.inf:
-            for j in range(states):
-                score = scores[t, j] = scores[t, j] + best[j]
-                leader = j if score > top else leader
-                top = score if score > top else top
-            if top == -np.inf:  # an impossible step: go by the transitions alone
-                for j in range(states):
-                    scores[t, j] = 0.0
-        bar = top + bounds[2, leader]
+        top = lead = -np.inf
         for j in range(states):
-            best[j] = scores[t, j] + bounds[0, j]
-        for i in range(states):
-            score = scores[t, i]
-            if len(size) or score + bounds[1, i] >= bar:
+            score = scores[t, j] = scores[t, j] + best[j]
+            top = _more(top, score)
+        if top == -np.inf:  # an impossible step: go by the transitions alone
+            for j in range(states):
+                scores[t, j], top = best[j], _more(top, best[j])
+        tops[t] = top
+        for j in range(states):
+            best[j], lead = scores[t, j] + stay[j], _more(lead, scores[t, j] + way_out[j])
+        if len(size):
+            for i in range(states):
                 for j in range(states):
-                    reached = score + logs[i, j]
-                    best[j] = reached if reached > best[j] else best[j]
-    state = path[steps - 1] = leader
-    for t in range(steps - 2, -1, -1):
-        top, leader = -np.inf, 0
-        for i in range(states):
-            score = scores[t, i] + logs[i, state]
-            leader = i if score > top else leader
-            top = score if score > top else top
-        state = path[t] = leader
+                    best[j] = _more(best[j], scores[t, i] + logs[i, j])
+        else:  # the leaders first: they raise the bar for the rest
+            _relax(scores[t], logs, way_out, lead - 1.5, np.inf, (best, chosen))
+            _relax(scores[t], logs, way_out, _least(best), lead - 1.5, (best, chosen))
+    state = 0
+    while scores[steps - 1, state] < tops[steps - 1]:
+        state += 1
+    for t in range(steps - 1, 0, -1):
+        path[t] = state
+        if len(size) or scores[t - 1, state] + stay[state] <= tops[t - 1] + way_in[state]:
+            top, leader = -np.inf, 0
+            for i in range(states):
+                score = scores[t - 1, i] + logs[i, state]
+                leader = i if score > top else leader
+                top = _more(score, top)
+            state = leader
+    path[0] = state

@@ -64,12 +64,15 @@ def baum_welch(
     """EM steps, until one gains less than `tolerance` for each observation."""
     shares = np.empty((len(data.rows), chain.states))
     emissions, history = emissions.floored(data.floor), list[float]()
+    sequences = [(data.rows[first:end], shares[first:end]) for first, end in data.spans]
+    starts = [shares[first] for first, _ in data.spans]
     for _ in range(iterations):
-        total, starts, flows = 0.0, np.zeros(chain.states), np.zeros_like(chain.transitions)
-        for first, end in data.spans:
-            score, counts = chain.smooth(emissions, data.rows[first:end], shares[first:end])
-            total, starts, flows = total + score, starts + shares[first], flows + counts
-        chain = Chain(starts / starts.sum(), checks.normalised(flows, chain.transitions))
+        total, flows = chain.smooth(emissions, *sequences[0])
+        for sequence in sequences[1:]:
+            score, counts = chain.smooth(emissions, *sequence)
+            total, flows = total + score, flows + counts
+        start = sum(starts[1:], starts[0]) / len(starts)
+        chain = Chain(start, checks.normalised(flows, chain.transitions))
         emissions = emissions.refit(data.rows, shares, data.floor)
         history.append(total)
         if tolerance and len(history) > 1 and total - history[-2] < tolerance * len(shares):
@@ -86,7 +89,7 @@ def guess(
     chain = Chain(np.full(states, 1 / states), stay * np.eye(states) + (1 - stay) / states)
     if kind == "categorical":
         counts = np.bincount(data.rows) * random.gamma(2, size=(states, data.rows.max() + 1))
-        return chain, Categorical(checks.normalised(counts, 0))
+        return chain, Categorical(counts / counts.sum(axis=1, keepdims=True))
     rows = data.rows[random.permutation(len(data.rows))[: 1000 + 30 * states * components]]
     path = _clusters(rows, states, random)
     return chain, _gaussians(rows, path, states, kind, components, data.floor, random)
@@ -100,7 +103,8 @@ def count(
 
     def table(rows: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
         counts = np.bincount(rows * width + columns, minlength=states * width)
-        return checks.normalised(counts.reshape(states, width) + smoothing, 1 / width)
+        even = np.full((states, width), 1 / width)
+        return checks.normalised(counts.reshape(states, width) + smoothing, even)
 
     firsts = np.array([first for first, _ in data.spans])
     later = np.delete(np.arange(len(path)), firsts)

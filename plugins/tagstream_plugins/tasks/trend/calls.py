@@ -2,8 +2,10 @@
 
 import warnings
 from dataclasses import dataclass
+from itertools import count, repeat
 from typing import Any, Literal, Self
 
+import msgspec
 import numpy as np
 
 from tagstream.labels import Label
@@ -11,7 +13,7 @@ from tagstream.stage import Part, State, Steps
 from tagstream_plugins.features.returns import Unit
 
 REGIMES = ("down", "flat", "up", None)
-DOWN, FLAT, UP, UNKNOWN = range(4)
+FLAT, UNKNOWN = REGIMES.index("flat"), REGIMES.index(None)
 
 
 class Calls(Part):
@@ -66,15 +68,10 @@ class _Calling(State):
         if ticks.times is not None:
             for extra, time in zip(extras, ticks.times[waiting:], strict=True):
                 extra["time"] = time
-        odds = scores[:, 0]
-        return [
-            Label(repr(price), "up" if rising else "down", tick, tick + 1, sure, False, extra)
-            for tick, price, rising, sure, extra in zip(
-                range(self.settled - len(scores), self.settled),
-                ticks.prices[waiting:].tolist(),
-                (odds >= 0).tolist(),
-                (1 / (1 + np.exp(-np.abs(odds)))).tolist(),
-                extras,
-                strict=True,
-            )
-        ]
+        odds, first = scores[:, 0], self.settled - len(scores)
+        # JSON spells floats as `repr` does, ten times sooner.
+        texts = msgspec.json.encode(ticks.prices[waiting:].tolist())[1:-1].decode().split(",")
+        tags = ["up" if rising else "down" for rising in (odds >= 0).tolist()]
+        starts, ends = range(first, self.settled), count(first + 1)
+        confidences = (1 / (1 + np.exp(-np.abs(odds)))).tolist()
+        return list(map(Label, texts, tags, starts, ends, confidences, repeat(False), extras))

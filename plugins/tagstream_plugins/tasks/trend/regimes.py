@@ -8,10 +8,11 @@ import numpy as np
 from tagstream.hmm.chain import Chain
 from tagstream.hmm.emissions import Gaussian
 from tagstream.stage import Part, State, Steps
-from tagstream_plugins.tasks.trend.calls import DOWN, FLAT, UP
+from tagstream_plugins.tasks.trend.calls import FLAT
 
 VARIANCE_FLOOR = 0.02  # of all moves' variance, so that no regime shrinks onto a few equal moves
 _WILD = 10  # mean absolute moves
+_LEAN = 0.02  # a regime whose chance of a rise is this near a half is flat
 _SURE = 1e-3  # no forecast is nearer to certainty
 
 
@@ -29,7 +30,7 @@ def merit(states: int, likelihood: float, moves: int) -> float:
 
 
 class Regimes:
-    """A fitted HMM, each state's chance of a rise, and its name by the rank of its drift."""
+    """A fitted HMM, with each state's chance of a rise and the name that this earns it."""
 
     def __init__(self, transitions: np.ndarray, emissions: Gaussian) -> None:
         states = emissions.states
@@ -37,8 +38,7 @@ class Regimes:
         drifts, variances = emissions.means[:, 0], emissions.variances[:, 0]
         rises = [0.5 * math.erfc(-z) for z in drifts / np.sqrt(2 * variances)]
         self.rises = np.clip(rises, _SURE, 1 - _SURE)
-        self.names = np.full(states, FLAT)
-        self.names[[drifts.argmin(), drifts.argmax()]] = DOWN, UP
+        self.names = FLAT + (self.rises > 0.5 + _LEAN) - (self.rises < 0.5 - _LEAN)
 
     @classmethod
     def of(cls, transitions: np.ndarray, emissions: Any) -> Self:
