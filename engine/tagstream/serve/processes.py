@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 import threading
+import warnings
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -15,9 +16,11 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from uvicorn.supervisors import Multiprocess
 
 from tagstream.errors import TagstreamError
+from tagstream.registry import PluginWarning
 from tagstream.serve.app import create_app
 from tagstream.serve.service import Models
 from tagstream.serve.settings import Settings
@@ -48,7 +51,7 @@ def run(listener: socket.socket, models: Models, settings: Settings, workers: in
         workers=workers,
         backlog=BACKLOG,
         http=_Http,
-        ws="websockets-sansio",
+        ws=_WebSockets,
         ws_max_size=settings.max_message,
         ws_per_message_deflate=False,
         ws_ping_timeout=settings.idle_seconds,
@@ -69,6 +72,7 @@ def run(listener: socket.socket, models: Models, settings: Settings, workers: in
 def _worker_app(models: Models, settings: Settings) -> ASGIApp:
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=[parent], daemon=True).start()
+        warnings.simplefilter("ignore", PluginWarning)  # the parent has given them
     # uvicorn's tracebacks are about malformed clients, and could quote them.
     logging.getLogger("uvicorn.error").addFilter(_without_traceback)
     app = create_app(models, settings)
@@ -117,3 +121,13 @@ class _Http(HttpToolsProtocol):
             self.transport.close()
         else:
             self._watch(self.cycle if self.cycle.response_complete else None)
+
+
+class _WebSockets(WebSocketsSansIOProtocol):
+    """uvicorn pauses and resumes the socket for every message; this waits until two are queued."""
+
+    def send_receive_event_to_app(self) -> None:
+        spare = self.queue.empty() and not self.read_paused
+        self.read_paused |= spare
+        super().send_receive_event_to_app()
+        self.read_paused &= not spare
