@@ -1,24 +1,32 @@
 """How every kernel is compiled: without the GIL, and cached where anything is writable."""
 
+import os
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
+from numba.extending import _Intrinsic
 
 # Lets sums vectorise. Plain `fastmath=True` would also break infinities and NaN.
 FAST = {"reassoc", "contract", "nsz", "arcp"}
+# An explicit fastmath stops a callee from inheriting its caller's.
+_USUAL = {"fastmath": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **flags: Any) -> Any:
     """Decorate a kernel, as `@kernel` or `@kernel(fastmath=FAST)`."""
     if function is None:
         return lambda function: kernel(function, **flags)
-    # An explicit fastmath stops a callee from inheriting its caller's.
-    flags = {"nogil": True, "fastmath": False, "error_model": "numpy", **flags}
-    try:
-        return numba.njit(function, cache=True, no_cfunc_wrapper=True, **flags)
-    except RuntimeError:  # Numba found nowhere to write its cache
-        return numba.njit(function, no_cfunc_wrapper=True, **flags)
+    compiled = numba.njit(function, nogil=True, **(_USUAL | flags))
+    if isinstance(compiled, Dispatcher):  # it is not under NUMBA_DISABLE_JIT
+        with suppress(RuntimeError):  # Numba found nowhere to write its cache
+            compiled._cache = _Cache(function)
+    return compiled
 
 
 def inner(function: Callable[..., Any] | None = None, /, **flags: Any) -> Any:
@@ -28,5 +36,21 @@ def inner(function: Callable[..., Any] | None = None, /, **flags: Any) -> Any:
     """
     if function is None:
         return lambda function: inner(function, **flags)
-    flags = {"fastmath": False, "error_model": "numpy", "_nrt": False, **flags}
-    return numba.njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **flags)
+    return numba.njit(function, no_cpython_wrapper=True, **(_USUAL | {"_nrt": False} | flags))
+
+
+class _Cache(FunctionCache):
+    """Numba's cache, but quicker to load and never stale."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba's own first imports the whole compiler, and SciPy: a third of a launch.
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        # Numba notices changes only to the kernel's own file, not to those it imports helpers from.
+        helpers = self._py_func.__globals__.values()
+        homes = {h.__module__ for h in helpers if isinstance(h, Dispatcher | _Intrinsic)}
+        stamps = [os.path.getmtime(sys.modules[home].__file__ or "") for home in sorted(homes)]
+        return super()._index_key(signature, codegen), tuple(stamps)

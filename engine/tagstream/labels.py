@@ -26,6 +26,14 @@ class Label(msgspec.Struct, frozen=True, gc=False):
         return hash((self.text, self.tag, self.start, self.end))
 
 
+class _Collected(list[Label]):
+    """Python asks `Labels.__radd__` before a plain list's `+=`, which would copy at every feed."""
+
+    def __iadd__(self, other: Any) -> Any:  # type: ignore[misc]
+        self.extend(other)
+        return self
+
+
 class Labels(Sequence[Label]):
     """A read-only sequence of labels. It adds to and compares with lists."""
 
@@ -58,7 +66,7 @@ class Labels(Sequence[Label]):
         return [*self, *other]
 
     def __radd__(self, other: Iterable[Label]) -> list[Label]:
-        return [*other, *self]
+        return _Collected([*other, *self])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Labels | list | tuple) and self._list() == list(other)

@@ -25,10 +25,10 @@ def tag_many(model: Model, inputs: Iterable[Any], jobs: int | None) -> Iterator[
         raise TagstreamError("tag_many takes many inputs; for one, use tag.")
     if jobs is not None and jobs < 1:
         raise TagstreamError(f"jobs must be at least 1, not {jobs}.")
-    return _in_order(model, inputs, jobs or _cores())
+    return _in_order(model, inputs, jobs or cores())
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

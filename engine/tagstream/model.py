@@ -40,12 +40,14 @@ class Model:
                     f"The part {before.name!r} gives {before.gives} values, "
                     f"but {after.name!r} takes {after.takes}."
                 )
-        self._choose({})
+        self._choose(self.task.Options(), ())
 
-    def _choose(self, chosen: dict[str, Any]) -> None:
-        self.options = build_options(self.task.Options, chosen)
+    def _choose(self, options: Any, chosen: Iterable[str]) -> None:
+        self.options = options
+        self._latest: Any = None
         self._chosen = {name: getattr(self.options, name) for name in chosen}
         self.pipeline = self.task.adapt(self.parts, self.options)
+        self._running: tuple[Part, ...] = ()  # found at first use, as that may compile kernels
 
     @property
     def medium(self) -> str:
@@ -60,19 +62,26 @@ class Model:
         """The same model with these stream options as its defaults, checked and compiled once."""
         if not options:
             return self
-        twin = copy.copy(self)
-        twin._choose(self._chosen | options)
+        chosen = self._chosen | options
+        checked = build_options(self.task.Options, chosen)
+        twin = self._latest  # callers tend to repeat their options, and compiling them is dear
+        if twin is None or twin.options != checked:
+            self._latest = twin = copy.copy(self)
+            twin._choose(checked, chosen)
         return twin
 
     def stream(self, **options: Any) -> Stream:
         if options:
             return self.using(**options).stream()
         chosen = self.options
-        return Stream([part.start(chosen) for part in self.pipeline], self.task.medium == "text")
+        if not self._running:
+            shortcut = self.task.shortcut(self.pipeline, chosen)
+            self._running = (shortcut,) if shortcut else self.pipeline
+        return Stream([part.start(chosen) for part in self._running], self.task.medium == "text")
 
     def tag(self, whole: Any, /, **options: Any) -> Labels:
         """Label a whole input: feed and close in one call."""
-        return self.stream(**options)._push(whole, True)
+        return (self.stream(**options) if options else self.stream())._push(whole, True)
 
     def tag_many(
         self, inputs: Iterable[Any], /, jobs: int | None = None, **options: Any
@@ -97,7 +106,8 @@ class Model:
 
 
 def _from_bytes(data: bytes, options: dict[str, Any]) -> Model:
-    return Model(*modelfile.parse(data)).using(**options)
+    task, parts, info = modelfile.parse(data)
+    return find_task(task).build(parts, info).using(**options)
 
 
 def load(model: PathLike | Model) -> Model:
@@ -113,7 +123,7 @@ def load(model: PathLike | Model) -> Model:
     ):
         raise unknown("model", model, known)
     try:
-        return Model(*modelfile.parse(Path(model).read_bytes()))
+        return _from_bytes(Path(model).read_bytes(), {})
     except OSError as error:
         raise TagstreamError(f"Cannot read the model file {model}: {error.strerror}.") from error
     except TagstreamError as error:

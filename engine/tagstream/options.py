@@ -4,7 +4,8 @@ import dataclasses
 import os
 import typing
 from collections.abc import Mapping
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -73,6 +74,19 @@ def _convert(value: Any, hint: Any) -> Any:
 
 
 def _lines(value: Any) -> tuple[str, ...] | None:
+    if value is None or type(value) is _Lines:
+        return value
     if isinstance(value, str | os.PathLike):
+        with suppress(OSError):  # read_lines says why
+            return _file_lines(os.path.abspath(value), os.stat(value).st_ctime_ns)
         value = read_lines(value)
-    return None if value is None else msgspec.convert(tuple(value), tuple[str, ...])
+    return _Lines(msgspec.convert(tuple(value), tuple[str, ...]))
+
+
+class _Lines(tuple[str, ...]):
+    """Already checked."""
+
+
+@lru_cache(maxsize=4)
+def _file_lines(path: str, changed: int) -> _Lines:
+    return _Lines(read_lines(path))

@@ -18,10 +18,10 @@ _LABELS = (Labels, Spans)
 class Stream:
     """Made by `Model.stream`. Use each from one thread at a time."""
 
-    __slots__ = ("_base", "_stages", "_text", "_tokenizer", "closed")
+    __slots__ = ("_base", "_states", "_text", "closed")
 
     def __init__(self, states: Sequence[State], is_text: bool) -> None:
-        self._tokenizer, *self._stages = states
+        self._states = states
         self._text = "" if is_text else None
         self._base = 0
         self.closed = False
@@ -29,7 +29,7 @@ class Stream:
     @property
     def settled(self) -> Any:
         """No new label will start before this offset."""
-        return self._stages[-1].settled
+        return self._states[-1].settled
 
     def feed(self, chunk: Any) -> Labels:
         """Take more input; return the labels that became final."""
@@ -49,7 +49,7 @@ class Stream:
 
     def pending(self) -> Labels:
         """The best guess for what is not yet final. It may still change."""
-        twin = Stream([state.copy() for state in (self._tokenizer, *self._stages)], False)
+        twin = Stream([state.copy() for state in self._states], False)
         twin._text, twin._base, twin.closed = self._text, self._base, self.closed
         return twin.flush()
 
@@ -66,8 +66,10 @@ class Stream:
             text += chunk
             chunk = Text.of(text, self._base)
 
-        block = steps = self._tokenizer.push(chunk, flush)
-        for stage in self._stages:
+        stages = iter(self._states)
+        stage = next(stages)
+        block = steps = stage.push(chunk, flush)
+        for stage in stages:
             block = stage.push(block, steps)
 
         if text is not None:

@@ -49,6 +49,16 @@ class Task:
         """The parts for streams with these options: the place to compile a user's word list."""
         return parts
 
+    def shortcut(self, pipeline: tuple[Part, ...], options: Any) -> Part | None:
+        """One part that gives the same labels as the whole pipeline, sooner, if there is one."""
+        return None
+
+    def build(self, parts: list[Part], info: dict[str, Any]) -> Model:
+        """The model that a loaded file becomes."""
+        from tagstream.model import Model
+
+        return Model(self, parts, info)
+
 
 def find_task(task: str | Task) -> Task:
     return registry().find("tasks", task)() if isinstance(task, str) else task

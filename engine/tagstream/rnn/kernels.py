@@ -2,359 +2,230 @@
 
 Matrix products are in integers: int8 weights, and inputs scaled to 0..127 at each step. Integer
 sums are exact, and each step runs alone, so results cannot depend on the size of a block.
+
+All values live in one float32 `memory`, so `x` and `y` here are offsets into it. Each layer's
+room is a whole number of tiles, which lets loops run on to the end of their last vector.
 """
 
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from tagstream.jit import FAST, inner, kernel
+from tagstream.jit import inner, kernel
+from tagstream.rnn.vectors import (
+    GROUP,
+    LANES,
+    TILE,
+    TILE_HEADER,
+    larger,
+    largest,
+    load,
+    load_bytes,
+    multiply_tile,
+    smaller,
+    smallest,
+    spread,
+    store,
+    total,
+)
 
 Array = np.ndarray
-f32 = np.float32
 
 LOOKUP, LINEAR, ELMAN, GRU, WINDOW, NORM = range(6)
 IDENTITY, RELU, TANH, SIGMOID, SOFTMAX, LOG_SOFTMAX = range(6)
-# One row of the program a layer. `weights` and `recurrent` are byte offsets into the packed
-# weights; `memory` is where the layer keeps its values; `mode` is a linear layer's activation,
-# a GRU's residual flag, or how far a window looks ahead.
-OPERATION = np.dtype(
-    [
-        (name, "i8")
-        for name in ["kind", "inputs", "outputs", "mode", "exact", "weights", "recurrent", "memory"]
-    ]
-)
-# An int8 matrix is packed in tiles of 32 rows: their float32 scales, sums and biases, then the
-# weights, four columns at a time.
-TILE, GROUP, TILE_HEADER = 32, 4, 3 * 32 * 4
+# The program has a row for each layer. `weights` and `recurrent` are byte offsets into the packed
+# weights. The layer reads at `x`, gives its output at `y`, and has `spare` to work in. `mode` is
+# a linear layer's activation, a GRU's residual flag, or how far a window looks ahead.
+# A look-up's `recurrent` points at its scale. `levels` is where the quantised input goes.
+_FIELDS = "kind inputs outputs mode exact weights recurrent x y spare levels"
+OPERATION = np.dtype([(name, "i8") for name in _FIELDS.split()])
 
 
-@intrinsic
-def _multiply_tile(typing: Any, tile: Any, x: Any, groups: Any, step: Any, low: Any, y: Any) -> Any:
-    """y[:32] = scales * (step * (weights · x) + low * sums) + biases.
-
-    Written in LLVM's vectors because no plain loop compiles to the byte multiply-add, which does
-    32 products at once. With x under 128 its 16-bit sums cannot overflow.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        tile, x, y = (
-            context.make_array(signature.args[i])(context, builder, arguments[i]).data
-            for i in (0, 1, 5)
-        )
-        i8, i16, i32, i64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
-        octets, shorts = ir.VectorType(i8, 32), ir.VectorType(i16, 16)
-        ints, floats = ir.VectorType(i32, 8), ir.VectorType(ir.FloatType(), 8)
-
-        def address(base: Any, kind: Any, index: Any) -> Any:
-            index = i64(index) if isinstance(index, int) else index
-            return builder.gep(builder.bitcast(base, kind.as_pointer()), [index])
-
-        def pick(vector: Any, lanes: Any) -> Any:
-            mask = ir.Constant(ir.VectorType(i32, len(lanes)), list(lanes))
-            return builder.shuffle_vector(vector, vector, mask)
-
-        def spread(value: Any, kind: Any) -> Any:
-            return pick(builder.insert_element(kind(None), value, i32(0)), [0] * 8)
-
-        def call(name: str, result: Any, *values: Any) -> Any:
-            kind = ir.FunctionType(result, [value.type for value in values])
-            return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
-
-        def sums_of_four(inputs: Any, weights: Any) -> Any:
-            if "+avx2" in context.codegen().magic_tuple()[2].split(","):
-                pairs = call("llvm.x86.avx2.pmadd.ub.sw", shorts, inputs, weights)
-                return call("llvm.x86.avx2.pmadd.wd", ints, pairs, shorts([1] * 16))
-            wide = ir.VectorType(i16, 32)
-            products = builder.mul(builder.zext(inputs, wide), builder.sext(weights, wide))
-            pairs = builder.add(*(pick(products, range(i, 32, 2)) for i in (0, 1)))
-            return builder.add(*(builder.sext(pick(pairs, range(i, 16, 2)), ints) for i in (0, 1)))
-
-        totals = [cgutils.alloca_once_value(builder, ints(None)) for _ in range(4)]
-        with cgutils.for_range(builder, arguments[2]) as loop:
-            four = builder.load(address(x, i32, loop.index), align=1)
-            inputs = builder.bitcast(spread(four, ints), octets)
-            for part, total in enumerate(totals):
-                at = builder.add(builder.mul(loop.index, i64(4)), i64(TILE_HEADER // 32 + part))
-                weights = builder.load(address(tile, octets, at), align=1)
-                builder.store(
-                    builder.add(builder.load(total), sums_of_four(inputs, weights)), total
-                )
-        step, low = spread(arguments[3], floats), spread(arguments[4], floats)
-        for part, total in enumerate(totals):
-            scales, sums, biases = (
-                builder.load(address(tile, floats, 4 * row + part), align=1) for row in range(3)
-            )
-            dots = builder.fmul(builder.sitofp(builder.load(total), floats), step)
-            scaled = builder.fmul(builder.fadd(dots, builder.fmul(sums, low)), scales)
-            builder.store(builder.fadd(scaled, biases), address(y, floats, part), align=1)
-
-    return types.void(tile, x, types.int64, types.float32, types.float32, y), generate
-
-
-@inner(fastmath=True)  # minima vectorise only if NaN is ruled out
-def _quantise(x: Array, levels: Array) -> tuple[Any, Any]:
-    """Fill `levels` so that x is about low + step * levels."""
-    low = high = x[0]
-    for i in range(len(x)):
-        low = x[i] if x[i] < low else low
-        high = x[i] if x[i] > high else high
-    step = (high - low) * f32(1 / 127) + f32(1e-20)
-    gain = f32(1) / step
-    for i in range(len(x)):
-        levels[i] = np.int32((x[i] - low) * gain + f32(0.5))
-    return step, low
-
-
-@inner(fastmath=FAST)
-def _affine(exact: int, packed: Array, x: Array, y: Array, levels: Array) -> None:
-    """y = W·x + b. There must be room after y for the rest of its last tile."""
+@inner
+def _affine(
+    exact: int, packed: Array, at: int, memory: Array, x: int, inputs: int, y: int, outputs: int,
+    levels: Array,
+) -> None:  # fmt: skip
+    """y = W·x + b."""
     if exact:
-        rows = packed.view(np.float32)
-        for i in range(len(y)):
-            row = rows[i * (len(x) + 1) :]
-            total = row[len(x)]
-            for j in range(len(x)):
-                total += row[j] * x[j]
-            y[i] = total
+        for i in range(0, outputs, LANES):
+            sums = load(packed, at)
+            for j in range(inputs):
+                sums = sums + memory[x + j] * load(packed, at + 4 * LANES * (j + 1))
+            store(memory, y + i, sums)
+            at += 4 * LANES * (inputs + 1)
         return
-    step, low = _quantise(x, levels)
-    groups = (len(x) + GROUP - 1) // GROUP
-    for tile in range((len(y) + TILE - 1) // TILE):
-        at = tile * (TILE_HEADER + groups * GROUP * TILE)
-        _multiply_tile(packed[at:], levels, groups, step, low, y[tile * TILE :])
+    lows = highs = load(memory, x)
+    for i in range(LANES, inputs, LANES):
+        lows, highs = smaller(lows, load(memory, x + i)), larger(highs, load(memory, x + i))
+    low = smallest(lows)
+    step = (largest(highs) - low) * np.float32(1 / 127) + np.float32(1e-20)
+    gain = np.float32(1) / step
+    for i in range(0, inputs, LANES):
+        store(levels, i, (load(memory, x + i) - low) * gain + 0.5)
+    groups = (inputs + GROUP - 1) // GROUP
+    for i in range(0, outputs, TILE):
+        multiply_tile(packed, at, levels, groups, step, low, memory, y + i)
+        at += TILE_HEADER + groups * GROUP * TILE
 
 
-@inner(fastmath={"contract"}, forceinline=True)
+@inner(forceinline=True)
 def _tanh(x: Any) -> Any:
-    """Lambert's continued fraction to ten terms: within 1e-5, and it vectorises."""
-    x = f32(-7) if x < f32(-7) else x
-    x = f32(7) if x > f32(7) else x
+    """Lambert's continued fraction to ten terms: within 1e-5."""
+    x = smaller(larger(x, -7.0), 7.0)
     s = x * x
-    above = (((s * f32(55) + f32(25740)) * s + f32(2837835)) * s + f32(91891800)) * s + f32(
-        654729075
-    )
-    below = (((s + f32(1485)) * s + f32(315315)) * s + f32(18918900)) * s + f32(310134825)
-    return x * above / (below * s + f32(654729075))
+    above = (((s * 55.0 + 25740.0) * s + 2837835.0) * s + 91891800.0) * s + 654729075.0
+    below = ((((s + 1485.0) * s + 315315.0) * s + 18918900.0) * s + 310134825.0) * s + 654729075.0
+    return x * above / below
 
 
-@inner(fastmath={"contract"}, forceinline=True)
+@inner(forceinline=True)
 def _sigmoid(x: Any) -> Any:
-    return f32(0.5) + f32(0.5) * _tanh(f32(0.5) * x)
+    return _tanh(x * 0.5) * 0.5 + 0.5
 
 
-@inner(fastmath={"contract"})
-def _activate(mode: int, y: Array) -> None:
-    if mode == RELU:
-        for i in range(len(y)):
-            y[i] = y[i] if y[i] > 0 else f32(0)
-    elif mode == TANH:
-        for i in range(len(y)):
-            y[i] = _tanh(y[i])
-    elif mode == SIGMOID:
-        for i in range(len(y)):
-            y[i] = _sigmoid(y[i])
-    elif mode != IDENTITY:
-        top, total = y[0], f32(0)
-        for i in range(len(y)):
-            top = y[i] if y[i] > top else top
-        for i in range(len(y)):
-            if y[i] > top - 16:  # the rest are below float32's precision
-                total += np.exp(y[i] - top)
-        top += np.log(total)
-        for i in range(len(y)):
-            y[i] -= top
-        if mode == SOFTMAX:
-            for i in range(len(y)):
-                y[i] = np.exp(y[i])
-
-
-@inner(fastmath={"contract"})
-def _gate(from_input: Array, from_state: Array, h: Array) -> None:
-    """The GRU's update. Both products hold reset, update and candidate, in that order."""
-    n = len(h)
-    for i in range(2 * n):
-        from_input[i] = _sigmoid(from_input[i] + from_state[i])
-    reset, update, x_new, h_new = (
-        from_input,
-        from_input[n:],
-        from_input[2 * n :],
-        from_state[2 * n :],
-    )
-    for i in range(n):
-        candidate = _tanh(x_new[i] + reset[i] * h_new[i])
-        h[i] = candidate + update[i] * (h[i] - candidate)
-
-
-@inner(fastmath=FAST)
-def _normalise(x: Array, gain_and_bias: Array, y: Array) -> None:
-    mean = variance = f32(0)
-    for i in range(len(x)):
-        mean += x[i]
-    mean /= f32(len(x))
-    for i in range(len(x)):
-        variance += (x[i] - mean) * (x[i] - mean)
-    scale = f32(1) / np.sqrt(variance / f32(len(x)) + f32(1e-5))
-    bias = gain_and_bias[len(x) :]
-    for i in range(len(x)):
-        y[i] = (x[i] - mean) * scale * gain_and_bias[i] + bias[i]
+@inner(forceinline=True)
+def _exp(x: Any) -> Any:
+    """For x up to 0: the series for exp(x / 64), squared six times."""
+    x = larger(x, -40.0) * (1 / 64)
+    power = ((((x * (1 / 120) + 1 / 24) * x + 1 / 6) * x + 0.5) * x + 1.0) * x + 1.0
+    for _ in range(6):
+        power = power * power
+    return power
 
 
 @inner
-def _look_up(exact: int, packed: Array, rows: int, ids: Array, y: Array) -> None:
-    n = len(y)
-    for i in range(n):
-        y[i] = 0
-    for row in ids:
-        if row >= rows:
-            raise ValueError("A feature id is beyond the end of the network's table.")
-        if row < 0:
-            continue
-        if exact:
-            _add(y, packed.view(np.float32)[row * n :], y)
-        else:
-            values = packed[TILE_HEADER + row * n :]
-            for i in range(n):
-                y[i] += f32(values[i])
-    if not exact:
-        scale = packed.view(np.float32)[0]
-        for i in range(n):
-            y[i] *= scale
+def _activate(mode: int, memory: Array, y: int, n: int) -> None:
+    shift = np.float32(0)
+    if mode >= SOFTMAX:
+        tops, sums = load(memory, y), spread(0.0)
+        for i in range(y, y + n, LANES):
+            tops = larger(tops, load(memory, i))
+        top = largest(tops)
+        for i in range(y, y + n, LANES):
+            sums = sums + _exp(load(memory, i) - top)
+        shift = top + np.log(total(sums))
+    for i in range(y, y + n, LANES):
+        value = load(memory, i) - shift
+        if mode == RELU:
+            value = larger(value, 0.0)
+        elif mode == TANH:
+            value = _tanh(value)
+        elif mode == SIGMOID:
+            value = _sigmoid(value)
+        elif mode == SOFTMAX:
+            value = _exp(value)
+        store(memory, i, value)
 
 
 @inner
-def _add(a: Array, b: Array, y: Array) -> None:
-    for i in range(len(y)):
-        y[i] = a[i] + b[i]
+def _gate(memory: Array, from_x: int, from_h: int, h: int, n: int) -> None:
+    """The GRU's update. Each product holds reset, update and candidate, `n` apart."""
+    for i in range(0, 2 * n, LANES):
+        store(memory, from_x + i, _sigmoid(load(memory, from_x + i) + load(memory, from_h + i)))
+    for i in range(0, n, LANES):
+        reset, update = load(memory, from_x + i), load(memory, from_x + n + i)
+        new = _tanh(load(memory, from_x + 2 * n + i) + reset * load(memory, from_h + 2 * n + i))
+        store(memory, h + i, new + update * (load(memory, h + i) - new))
 
 
 @inner
-def _copy(x: Array, y: Array) -> None:
-    for i in range(len(x)):
-        y[i] = x[i]
+def _normalise(packed: Array, at: int, memory: Array, x: int, y: int, n: int) -> None:
+    mean = variance = 0.0
+    for i in range(x, x + n):
+        mean += memory[i] / n
+    for i in range(x, x + n):
+        variance += (memory[i] - mean) * (memory[i] - mean)
+    scale = 1 / np.sqrt(variance / n + 1e-5)
+    for i in range(0, n, LANES):
+        gain, bias = load(packed, at + 8 * i), load(packed, at + 8 * i + 4 * LANES)
+        store(memory, y + i, (load(memory, x + i) - mean) * scale * gain + bias)
 
 
 @inner
-def _forward(
-    program: Array,
-    packed: Array,
-    first: int,
-    ids: Array,
-    x: Array,
-    memory: Array,
-    seen: Array,
-    spare: Array,
-    levels: Array,
-    out: Array,
-) -> int:
-    """Pass one step from layer `first` on into `out`; return 0 if a window is still filling."""
-    for layer in range(first, len(program)):
-        op = program[layer]
-        n, weights, own = op.outputs, packed[op.weights :], memory[op.memory :]
-        y = own[:n]
-        if op.kind == LOOKUP:
-            _look_up(op.exact, weights, op.inputs, ids, y)
-        elif op.kind == LINEAR:
-            _affine(op.exact, weights, x, y, levels)
-            _activate(op.mode, y)
-        elif op.kind == ELMAN:
-            _affine(op.exact, packed[op.recurrent :], y, spare[:n], levels)
-            _add(x, spare, y)
-            _activate(op.mode, y)
-        elif op.kind == GRU:
-            from_input, from_state = spare[: 3 * n], spare[3 * n + TILE : 6 * n + TILE]
-            _affine(op.exact, weights, x, from_input, levels)
-            _affine(op.exact, packed[op.recurrent :], y, from_state, levels)
-            _gate(from_input, from_state, y)
-            if op.mode:
-                h, y = y, own[n : 2 * n]
-                _add(x, h, y)
-        elif op.kind == NORM:
-            _normalise(x, weights.view(np.float32), y)
-        else:
-            _copy(y[len(x) :], y)
-            _copy(x, y[n - len(x) :])
-            seen[layer] += 1
-            if seen[layer] <= op.mode:
-                return 0
-        x = y
-    _copy(x, out)
-    return 1
+def _look_up(op: Any, packed: Array, ids: Array, step: int, memory: Array) -> None:
+    width = -op.outputs // LANES * -LANES
+    for i in range(0, width, LANES):
+        sums = spread(0.0)
+        for column in range(ids.shape[1]):
+            row = ids[step, column]
+            if row >= op.inputs:
+                raise ValueError("A feature id is beyond the end of the network's table.")
+            if row >= 0 and op.exact:
+                sums = sums + load(packed, op.weights + 4 * (row * width + i))
+            elif row >= 0:
+                sums = sums + load_bytes(packed, op.weights + row * width + i)
+        store(memory, op.y + i, sums * load(packed, op.recurrent))
 
 
-@kernel
+@kernel(_nrt=False)
 def run(
-    program: Array, packed: Array, ids: Array, rows: Array, ends: Array, state: Array, out: Array
+    program: Array, packed: Array, ids: Array, rows: Array, ends: Array, memory: Array, out: Array
 ) -> int:
-    """Take `ids` or `rows` (the other has no columns); fill `out` and return how much of it.
+    """Take `ids` or `rows` (the other is empty); fill `out` and return how much of it.
 
-    `state` holds int64 counters (the steps so far, then one for each layer), then float32 memory.
+    `memory` begins with int64 counters: the steps so far, then each window's in this sentence.
     """
-    counters = state[: 2 * (len(program) + 1)].view(np.int64)
-    seen, memory = counters[1:], state[2 * len(counters) :]
-    widest = rows.shape[1]
-    for layer in range(len(program)):
-        widest = max(widest, program[layer].outputs)
-    spare = np.empty(6 * widest + 2 * TILE, np.float32)
-    levels = np.empty(widest + GROUP, np.uint8)
-    return _run(program, packed, ids, rows, ends, counters, seen, memory, spare, levels, out)
+    seen = memory[: 2 * (len(program) + 1)].view(np.int64)
+    last = program[len(program) - 1]
+    levels = memory[last.levels :].view(np.uint8)
+    made = ended = step = 0
+    draining = drained = 0  # at a sentence's end: the window being fed zeros, and how many so far
+    while True:
+        first, ending = 0, ended < len(ends) and ends[ended] <= seen[0]
+        if ending:
+            if draining == len(program):
+                for i in range(2, last.spare):
+                    memory[i] = 0
+                ended, draining = ended + 1, 0
+                continue
+            if program[draining].kind != WINDOW or drained == program[draining].mode:
+                draining, drained = draining + 1, 0
+                continue
+            first, drained = draining, drained + 1
+            for i in range(0, program[first].inputs, LANES):
+                store(memory, program[first].x + i, spread(0.0))
+        elif step < max(len(ids), len(rows)):
+            for i in range(rows.shape[1]):
+                memory[program[0].x + i] = rows[step, i]
+            step, seen[0] = step + 1, seen[0] + 1
+        else:
+            return made
 
-
-@inner
-def _run(
-    program: Array,
-    packed: Array,
-    ids: Array,
-    rows: Array,
-    ends: Array,
-    counters: Array,
-    seen: Array,
-    memory: Array,
-    spare: Array,
-    levels: Array,
-    out: Array,
-) -> int:
-    made = ended = 0
-    count = max(len(ids), len(rows))
-    for t in range(count + 1):
-        while ended < len(ends) and ends[ended] <= counters[0]:
-            ended += 1
-            for layer in range(len(program)):
-                for _ in range(program[layer].mode if program[layer].kind == WINDOW else 0):
-                    nothing = spare[: program[layer].inputs]
-                    for i in range(len(nothing)):
-                        nothing[i] = 0
-                    made += _forward(
-                        program,
-                        packed,
-                        layer,
-                        ids[0],
-                        nothing,
-                        memory,
-                        seen,
-                        spare,
-                        levels,
-                        out[made],
-                    )
-                seen[layer] = 0
-            for i in range(len(memory)):
-                memory[i] = 0
-        if t < count:
-            counters[0] += 1
-            made += _forward(
-                program,
-                packed,
-                np.int64(0),
-                ids[t],
-                rows[t],
-                memory,
-                seen,
-                spare,
-                levels,
-                out[made],
-            )
-    return made
+        complete = True
+        for layer in range(first, len(program)):
+            op = program[layer]
+            x, y, n, exact = op.x, op.y, op.outputs, op.exact
+            if op.kind == LOOKUP:
+                _look_up(op, packed, ids, step - 1, memory)
+            elif op.kind == LINEAR:
+                _affine(exact, packed, op.weights, memory, x, op.inputs, y, n, levels)
+                _activate(op.mode, memory, y, n)
+            elif op.kind == ELMAN:
+                _affine(exact, packed, op.recurrent, memory, y, n, op.spare, n, levels)
+                for i in range(0, n, LANES):
+                    store(memory, y + i, _tanh(load(memory, op.spare + i) + load(memory, x + i)))
+            elif op.kind == GRU:
+                room = -n // LANES * -LANES
+                h, from_h = y + op.mode * room, op.spare + 3 * room + TILE
+                _affine(exact, packed, op.weights, memory, x, op.inputs, op.spare, 3 * room, levels)
+                _affine(exact, packed, op.recurrent, memory, h, n, from_h, 3 * room, levels)
+                _gate(memory, op.spare, from_h, h, room)
+                for i in range(0, n * op.mode, LANES):
+                    store(memory, y + i, load(memory, x + i) + load(memory, h + i))
+            elif op.kind == NORM:
+                _normalise(packed, op.weights, memory, x, y, n)
+            else:
+                kept = n - op.inputs
+                for i in range(y, y + kept, LANES):
+                    store(memory, i, load(memory, i + op.inputs))
+                for i in range(0, op.inputs, LANES):
+                    store(memory, y + kept + i, load(memory, x + i))
+                seen[layer + 1] += 1
+                if seen[layer + 1] <= op.mode:
+                    complete = False
+                    break
+        if complete:
+            for i in range(last.outputs):
+                out[made, i] = memory[last.y + i]
+            made += 1

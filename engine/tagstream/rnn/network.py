@@ -9,8 +9,9 @@ import numpy as np
 
 from tagstream.errors import TagstreamError
 from tagstream.rnn import kernels
-from tagstream.rnn.kernels import GROUP, TILE, TILE_HEADER, run
+from tagstream.rnn.kernels import run
 from tagstream.rnn.layers import Layer
+from tagstream.rnn.vectors import GROUP, LANES, TILE
 from tagstream.stage import NO_ENDS, Part, State, Steps
 
 _KINDS = ("lookup", "linear", "elman", "gru", "window", "norm")
@@ -45,22 +46,27 @@ class Network(Part):
         self.reads_ids = layers[0].type == "lookup"
         self.require(self.reads_ids or width <= _MAX_WIDTH, "it has too many inputs")
         self.look_ahead = sum(layer.after for layer in layers if layer.type == "window")
-        self.program = np.zeros(len(layers), kernels.OPERATION)
+        self.program = program = np.zeros(len(layers), kernels.OPERATION)
         blocks: list[np.ndarray] = []
-        memory = 0
-        for index, (layer, op) in enumerate(zip(layers, self.program, strict=True)):
-            op["kind"], op["memory"] = _KINDS.index(layer.type), memory
+        x = _round_up(2 * (len(layers) + 1), TILE)
+        widest = 0 if self.reads_ids else width
+        y = x + _round_up(widest, TILE)
+        for index, (layer, op) in enumerate(zip(layers, program, strict=True)):
+            op["kind"], op["x"], op["y"] = _KINDS.index(layer.type), x, y
             op["inputs"], op["outputs"] = width, layer.width(width)
             self.require(0 < op["outputs"] <= _MAX_WIDTH, f"layer {index} has a wrong size")
             for slot, block in self._pack_layer(index, layer, op).items():
-                op[slot] = sum(map(len, blocks))
-                raw = block.reshape(-1).view(np.int8)
-                blocks.append(np.pad(raw, (0, -len(raw) % _CACHE_LINE)))
+                op[slot] = sum(_round_up(len(block), _CACHE_LINE) for block in blocks)
+                blocks.append(block.reshape(-1).view(np.int8))
             width = int(op["outputs"])
-            memory += _round_up(width * (2 if layer.residual else 1), TILE)
+            widest = max(widest, width)
+            x, y = y, y + _round_up(width + LANES, TILE) * (2 if layer.residual else 1)
         self.gives = self.outputs = width
         self.packed = _aligned(blocks)
-        self.state_size = 2 * (len(layers) + 1) + memory
+        cells = [layer.size for layer in layers if layer.type == "gru"]
+        program["spare"] = y
+        program["levels"] = y = y + max(widest, 6 * max(cells, default=0)) + 4 * TILE
+        self.state_size = _round_up(y + widest // 4 + LANES, LANES)
 
     def _pack_layer(self, index: int, layer: Layer, op: Any) -> dict[str, np.ndarray]:
         inputs, outputs = int(op["inputs"]), int(op["outputs"])
@@ -71,38 +77,53 @@ class Network(Part):
             op["mode"] = layer.after
             return {}
         if layer.type == "norm":
-            return {"weights": np.append(self._floats(weight, inputs), self._floats(bias, inputs))}
+            both = [_pad(self._floats(name, inputs), LANES) for name in (weight, bias)]
+            return {"weights": np.hstack([values.reshape(-1, LANES) for values in both])}
         if layer.type == "lookup":
             self.require(index == 0, "only the first layer can be a look-up")
-            if exact:
-                return {"weights": self._floats(weight, inputs, outputs)}
-            header = np.resize(self._floats(f"{weight}_scale", 1), TILE_HEADER // 4).view(np.int8)
-            return {"weights": np.append(header, self.array(weight, np.int8, inputs, outputs))}
+            table, *scale = self._matrix(weight, exact, inputs, outputs, scales=1)
+            scales = np.resize(scale or 1, LANES).astype(_FLOAT)
+            return {"weights": _pad(table, LANES, axis=1), "recurrent": scales}
         if layer.type == "linear":
             op["mode"] = _ACTIVATIONS.index(layer.activation)
-            matrix = self._matrix(weight, bias, exact, outputs, inputs)
+            matrix = [self._floats(bias, outputs), *self._matrix(weight, exact, outputs, inputs)]
             if index == len(self.config.layers) - 1:
                 matrix = self._finish(op, matrix)
+            else:
+                self.require(layer.activation != "softmax", "only the last layer can be a softmax")
+            # The lanes beyond a softmax's last class must count for nothing.
+            matrix[0] = _pad(matrix[0], TILE, fill=-1e30 if op["mode"] >= kernels.SOFTMAX else 0)
             return {"weights": _pack(*matrix)}
-        gates = 3 if layer.type == "gru" else 1
-        loop = _pack(*self._matrix(recurrent, f"{recurrent}_bias", exact, gates * outputs, outputs))
         if layer.type == "elman":
-            op["mode"] = kernels.TANH
-            return {"recurrent": loop}
+            return {"recurrent": self._gates(1, recurrent, f"{recurrent}_bias", op, outputs)}
         self.require(not layer.residual or inputs == outputs, f"layer {index} cannot add its input")
         op["mode"] = layer.residual
-        matrix = self._matrix(weight, bias, exact, gates * outputs, inputs)
-        return {"weights": _pack(*matrix), "recurrent": loop}
+        return {
+            "weights": self._gates(3, weight, bias, op, inputs),
+            "recurrent": self._gates(3, recurrent, f"{recurrent}_bias", op, outputs),
+        }
 
     def _finish(self, op: Any, matrix: list[np.ndarray]) -> list[np.ndarray]:
         """A subclass's chance to change the output layer."""
         return matrix
 
-    def _matrix(self, name: str, bias: str, exact: bool, rows: int, width: int) -> list[np.ndarray]:
+    def _gates(self, gates: int, weight: str, bias: str, op: Any, width: int) -> np.ndarray:
+        """A cell's matrix, with each gate's rows padded to whole vectors."""
+        rows = gates * int(op["outputs"])
+        matrix = [self._floats(bias, rows), *self._matrix(weight, op["exact"], rows, width)]
+        return _pack(
+            *(np.concatenate([_pad(g, LANES) for g in np.split(m, gates)]) for m in matrix)
+        )
+
+    def _matrix(
+        self, name: str, exact: bool, rows: int, width: int, scales: int | None = None
+    ) -> list[np.ndarray]:
         if exact:
-            return [self._floats(name, rows, width), self._floats(bias, rows)]
-        weights = self.array(name, np.int8, rows, width)
-        return [weights, self._floats(bias, rows), self._floats(f"{name}_scale", rows)]
+            return [self._floats(name, rows, width)]
+        return [
+            self.array(name, np.int8, rows, width),
+            self._floats(f"{name}_scale", scales or rows),
+        ]
 
     def _floats(self, name: str, *shape: int) -> np.ndarray:
         values = self.array(name, np.float32, *shape)
@@ -125,6 +146,10 @@ class NetworkState(State):
     def push(self, rows: np.ndarray, steps: Steps) -> np.ndarray:
         return self.advance(rows, steps.ends)
 
+    def step(self, row: np.ndarray) -> np.ndarray:
+        """One step of a network with no look-ahead, from one row of ids or values."""
+        return self.advance(row[None])[0]
+
     def advance(self, rows: np.ndarray, ends: np.ndarray = NO_ENDS) -> np.ndarray:
         """Take [n, k] ids or [n, inputs] values; give the outputs of the steps now complete."""
         network, ids = self.network, _NO_IDS
@@ -141,24 +166,33 @@ class NetworkState(State):
         return out[:made] if network.look_ahead else out
 
 
-def _pack(weights: np.ndarray, bias: np.ndarray, scale: np.ndarray | None = None) -> np.ndarray:
+def _pack(bias: np.ndarray, weights: np.ndarray, scale: np.ndarray | None = None) -> np.ndarray:
+    bias, weights = _pad(bias, TILE), _pad(weights, TILE)
     if scale is None:
-        return np.column_stack([weights, bias])
-    rows, columns = weights.shape
-    header = np.pad([scale, weights.sum(axis=1).astype(_FLOAT), bias], ((0, 0), (0, -rows % TILE)))
-    weights = np.pad(weights, ((0, -rows % TILE), (0, -columns % GROUP)))
+        columns = np.column_stack([bias, weights])
+        return columns.reshape(-1, LANES, columns.shape[1]).swapaxes(1, 2).copy()
     tiles = len(weights) // TILE
+    header = np.stack([_pad(scale, TILE), weights.sum(axis=1).astype(_FLOAT), bias])
     header = header.reshape(3, tiles, TILE).swapaxes(0, 1).copy().view(np.int8)
     # Moving four bytes at a time as one int32 is several times quicker.
-    body = weights.view(np.int32).reshape(tiles, TILE, -1).swapaxes(1, 2).copy().view(np.int8)
+    body = _pad(weights, GROUP, axis=1).view(np.int32).reshape(tiles, TILE, -1)
+    body = body.swapaxes(1, 2).copy().view(np.int8)
     return np.hstack([header.reshape(tiles, -1), body.reshape(tiles, -1)])
 
 
+def _pad(array: np.ndarray, unit: int, axis: int = 0, fill: float = 0) -> np.ndarray:
+    widths = [(0, -size % unit if i == axis else 0) for i, size in enumerate(array.shape)]
+    return np.pad(array, widths, constant_values=fill) if array.shape[axis] % unit else array
+
+
 def _aligned(blocks: list[np.ndarray]) -> np.ndarray:
-    size = sum(map(len, blocks))
-    room = np.zeros(size + _CACHE_LINE, np.int8)
-    packed = room[-room.ctypes.data % _CACHE_LINE :][:size]
-    return np.concatenate(blocks, out=packed) if blocks else packed
+    """The blocks in one array, each starting a cache line."""
+    starts = np.cumsum([0] + [_round_up(len(block), _CACHE_LINE) for block in blocks])
+    room = np.zeros(starts[-1] + _CACHE_LINE, np.int8)
+    packed = room[-room.ctypes.data % _CACHE_LINE :]
+    for start, block in zip(starts, blocks, strict=False):
+        packed[start : start + len(block)] = block
+    return packed
 
 
 def _round_up(value: int, unit: int) -> int:

@@ -82,7 +82,7 @@ class Gathering(State):
         room = WAITING + 2 * (memory.item(HELD) + len(spans) - len(runs))
         if room > len(memory):
             self.memory = memory = np.resize(memory, 2 * room)
-        table = _gather(
+        table = gather(
             runs, spans, steps.ends, steps.settled,
             roles, part.unspaced, part.slope, part.offset, memory,
         )  # fmt: skip
@@ -111,7 +111,7 @@ class Marking(Gathering):
 
 
 @kernel
-def _gather(
+def gather(
     runs: Array,
     spans: Array,
     ends: Array,

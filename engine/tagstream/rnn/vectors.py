@@ -1,0 +1,195 @@
+"""Eight float32 values as one value in a kernel, and the int8 matrix product.
+
+Numba's own vectoriser adds overlap checks and remainder loops that cost more than a small layer's
+arithmetic, and no plain loop compiles to the byte multiply-add. LLVM turns these into whatever
+vector instructions the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8
+# An int8 matrix is packed in tiles of 32 rows: their float32 scales, sums and biases, then the
+# weights, four columns at a time.
+TILE, GROUP, TILE_HEADER = 32, 4, 3 * 32 * 4
+
+I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
+FLOATS, INTS, BYTES = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), I32, I8))
+
+
+class Vector(types.Type):
+    pass
+
+
+vector = Vector("vector")
+register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, FLOATS))
+
+
+def _pick(builder: Any, value: Any, lanes: Any) -> Any:
+    return builder.shuffle_vector(value, value, ir.VectorType(I32, len(lanes))(list(lanes)))
+
+
+def _spread(builder: Any, value: Any, kind: Any) -> Any:
+    return _pick(builder, builder.insert_element(kind(None), value, I32(0)), [0] * LANES)
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == vector:
+        return value
+    return _spread(builder, context.cast(builder, value, kind, types.float32), FLOATS)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, target: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [at]), target.as_pointer())
+
+
+def _choose(comparison: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+
+
+def _define(operation: Any, emit: Callable[..., Any]) -> None:
+    """Let `operation` take two vectors, or a vector and a number."""
+
+    @type_callable(operation)
+    def typing(context: Any) -> Any:
+        return lambda a, b: vector if vector in (a, b) else None
+
+    @lower_builtin(operation, Vector, Vector)
+    @lower_builtin(operation, Vector, types.Number)
+    @lower_builtin(operation, types.Number, Vector)
+    def lowering(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(_as_vector(context, builder, *pair) for pair in pairs))
+
+
+def larger(a: Any, b: Any) -> Any:
+    """Lane by lane; only in kernels."""
+
+
+def smaller(a: Any, b: Any) -> Any:
+    """Lane by lane; only in kernels."""
+
+
+_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
+_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
+_define(operator.truediv, ir.IRBuilder.fdiv)
+_define(larger, _choose(">"))
+_define(smaller, _choose("<"))
+
+
+def _across(emit: Callable[..., Any]) -> Any:
+    def across(typing: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            value = values[0]
+            for distance in (4, 2, 1):
+                others = _pick(builder, value, [lane ^ distance for lane in range(LANES)])
+                value = emit(builder, value, others)
+            return builder.extract_element(value, I32(0))
+
+        return types.float32(vector), generate
+
+    return intrinsic(across)
+
+
+largest, smallest, total = map(_across, (_choose(">"), _choose("<"), ir.IRBuilder.fadd))
+
+
+@intrinsic
+def spread(typing: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _as_vector(context, builder, values[0], signature.args[0])
+
+    return vector(number), generate
+
+
+@intrinsic
+def load(typing: Any, array: Any, at: Any) -> Any:
+    """The eight floats that begin at `array[at]`, whatever the array's own type."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, *values, FLOATS), align=1)
+
+    return vector(array, types.int64), generate
+
+
+@intrinsic
+def load_bytes(typing: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        octets = builder.load(_address(context, builder, array, *values, BYTES), align=1)
+        return builder.sitofp(octets, FLOATS)
+
+    return vector(array, types.int64), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, at: Any, value: Any) -> Any:
+    """As floats or, into an array of bytes, rounded down."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        value = values[2]
+        if array.dtype == types.uint8:
+            value = builder.trunc(builder.fptosi(value, INTS), BYTES)
+        builder.store(value, _address(context, builder, array, *values[:2], value.type), align=1)
+
+    return types.void(array, types.int64, vector), generate
+
+
+def _sums_of_four(context: Any, builder: Any, inputs: Any, weights: Any) -> Any:
+    """32 byte products, summed in fours. With inputs under 128, pairs cannot overflow 16 bits."""
+    shorts, wide = ir.VectorType(I16, 16), ir.VectorType(I16, 32)
+
+    def call(name: str, result: Any, *values: Any) -> Any:
+        kind = ir.FunctionType(result, [value.type for value in values])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+    if "+avx2" in context.codegen().magic_tuple()[2].split(","):
+        pairs = call("llvm.x86.avx2.pmadd.ub.sw", shorts, inputs, weights)
+        return call("llvm.x86.avx2.pmadd.wd", INTS, pairs, shorts([1] * 16))
+    products = builder.mul(builder.zext(inputs, wide), builder.sext(weights, wide))
+    pairs = builder.add(*(_pick(builder, products, range(i, 32, 2)) for i in (0, 1)))
+    return builder.add(
+        *(builder.sext(_pick(builder, pairs, range(i, 16, 2)), INTS) for i in (0, 1))
+    )
+
+
+@intrinsic
+def multiply_tile(
+    typing: Any, packed: Any, at: Any, x: Any, groups: Any, step: Any, low: Any, y: Any, to: Any
+) -> Any:
+    """y[to : to + 32] = scales * (step * (weights · x) + low * sums) + biases."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        octets = ir.VectorType(I8, 32)
+        header = _address(context, builder, packed, *values[:2], FLOATS)
+        body = builder.gep(builder.bitcast(header, octets.as_pointer()), [I64(TILE_HEADER // 32)])
+        fours = _address(context, builder, x, values[2], I64(0), I32)
+        out = _address(context, builder, y, *values[6:], FLOATS)
+        sums = [cgutils.alloca_once_value(builder, INTS(None)) for _ in range(TILE // LANES)]
+        with cgutils.for_range(builder, values[3]) as loop:
+            four = builder.load(builder.gep(fours, [loop.index]), align=1)
+            inputs = builder.bitcast(_spread(builder, four, INTS), octets)
+            column = builder.gep(body, [builder.mul(loop.index, I64(len(sums)))])
+            for part, running in enumerate(sums):
+                weights = builder.load(builder.gep(column, [I64(part)]), align=1)
+                more = _sums_of_four(context, builder, inputs, weights)
+                builder.store(builder.add(builder.load(running), more), running)
+        steps, lows = (_spread(builder, value, FLOATS) for value in values[4:6])
+        for part, running in enumerate(sums):
+            scales, row_sums, biases = (
+                builder.load(builder.gep(header, [I64(len(sums) * row + part)]), align=1)
+                for row in range(3)
+            )
+            dots = builder.fmul(builder.sitofp(builder.load(running), FLOATS), steps)
+            scaled = builder.fmul(builder.fadd(dots, builder.fmul(row_sums, lows)), scales)
+            builder.store(builder.fadd(scaled, biases), builder.gep(out, [I64(part)]), align=1)
+
+    whole, real = types.int64, types.float32
+    return types.void(packed, whole, x, whole, real, real, y, whole), generate

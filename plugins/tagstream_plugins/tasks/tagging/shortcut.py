@@ -1,0 +1,141 @@
+"""The usual five stages in one call from Python. On a sentence, five calls cost more than the work.
+
+The stages' own kernels still do all of it, so the labels are the same.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from tagstream.decode import RUN, Viterbi
+from tagstream.decode import kernels as search
+from tagstream.jit import kernel
+from tagstream.labels import NO_LABELS, SPAN, Labels, Spans
+from tagstream.linking import address_of, call
+from tagstream.rnn import RnnScorer
+from tagstream.rnn import kernels as network
+from tagstream.stage import Part, State, Text
+from tagstream_plugins.features import hashing
+from tagstream_plugins.features.onehot import OneHot
+from tagstream_plugins.tasks.tagging import labeller
+from tagstream_plugins.tasks.tagging.labeller import SETTLED, SpanLabeller
+from tagstream_plugins.tokenizers import scanner
+from tagstream_plugins.tokenizers.scanner import CURSOR, MADE
+from tagstream_plugins.tokenizers.text import CharacterTokenizer, WordTokenizer
+
+Array = np.ndarray
+_INT = np.dtype(np.int64)
+_STAGES = ("scan", "extract", "score", "search", "gather")
+# Everything small, in one argument. `cuts` divides a stream's memory among the stages.
+_PLAN = np.dtype(
+    [(name, "i8") for name in (*_STAGES, "mode", "look_ahead", "max_lag")]
+    + [("cuts", "i8", 6), ("beam", "f8"), ("slope", "f8"), ("offset", "f8"), ("unspaced", "?")],
+    align=True,
+)
+
+
+class Shortcut(Part):
+    name = "shortcut"
+
+    @staticmethod
+    def fits(parts: Sequence[Any], options: Any) -> bool:
+        return (
+            type(parts[0]) in (WordTokenizer, CharacterTokenizer)
+            and list(map(type, parts[1:])) == [OneHot, RnnScorer, Viterbi, SpanLabeller]
+            and parts[2].reads_ids
+            and not getattr(options, "steps", False)
+        )
+
+    def __init__(self, parts: Sequence[Any], options: Any) -> None:
+        tokenizer, features, scorer, decoder, spans = parts
+        searching = decoder.start(options)
+        waiting = labeller.WAITING + 2 * (scorer.look_ahead + options.max_lag + 2)
+        sizes = [waiting, scanner.COUNTERS, hashing.MEMORY, scorer.state_size // 2]
+        cuts = np.cumsum([*sizes, searching.ints.size, searching.work.size])
+        settings = tokenizer.mode, scorer.look_ahead, options.max_lag, cuts, decoder.beam
+        self.plan = np.array(
+            [(*_addresses(), *settings, spans.slope, spans.offset, spans.unspaced)], _PLAN
+        )
+        self.size, self.tags = int(cuts[-1]), spans.tags
+        self.tables = (
+            self.plan, tokenizer.kinds, tokenizer.plain,
+            features.templates, features.plain, features.listed, features.rows,
+            scorer.program, scorer.packed, decoder.table, spans.roles,
+        )  # fmt: skip
+
+    def start(self, options: Any) -> "Hurrying":
+        return Hurrying(self)
+
+
+class Hurrying(State):
+    fresh = True
+
+    def __init__(self, shortcut: Shortcut) -> None:
+        self.shortcut = shortcut
+        self.memory = np.empty(shortcut.size, _INT)
+
+    def push(self, text: Text, flush: bool) -> Labels:
+        part, memory = self.shortcut, self.memory
+        table = _advance(text.codes, text.base, flush, self.fresh, memory, *part.tables)
+        self.fresh, self.settled = False, memory.item(SETTLED)
+        return Spans(table, part.tags, text.string, text.base) if len(table) else NO_LABELS
+
+
+@cache
+def _addresses() -> tuple[int, ...]:
+    """Each line here must match its call below."""
+
+    def like(dtype: Any, dimensions: int = 1) -> Array:
+        return np.empty((0,) * dimensions, dtype)
+
+    codes, kinds, plain, ints = Text.of("").codes, like("u1"), like("u4"), like("i8")
+    pairs, ids, scores = like("i8", 2), like("i4", 2), like("f4", 2)
+    program, packed = like(network.OPERATION), like("i1")
+    return (
+        address_of(scanner.scan, codes, 0, 0, True, kinds, plain, ints),
+        address_of(
+            hashing.extract, codes, 0, pairs, ints, pairs, kinds, plain, ids, ids, ints, ids
+        ),
+        address_of(network.run, program, packed, ids, scores, ints, like("f4"), scores),
+        address_of(search.search_dense, like("f8", 3), scores, ints, 0.0, 0, ints, like("f8", 2)),
+        address_of(labeller.gather, like(RUN), pairs, ints, 0, pairs, True, 0.0, 0.0, ints),
+    )
+
+
+@kernel
+def _advance(
+    codes: Array, base: int, flush: bool, fresh: bool, memory: Array,
+    plans: Array, kinds: Array, plain: Array,
+    templates: Array, variants: Array, listed: Array, rows: Array,
+    program: Array, packed: Array, table: Array, roles: Array,
+) -> Array:  # fmt: skip
+    plan, states = plans[0], table.shape[2]
+    a, b, c, d, e, f = plan.cuts
+    for i in range(d + search.COUNTERS if fresh else 0):
+        memory[i] = 0
+    counters, work = memory[a:b], memory[e:].view(np.float64).reshape((f - e) // states, states)
+
+    found = call(plan.scan, roles, (codes, base, plan.mode, flush, kinds, plain, counters))
+    spans = found[: counters[MADE]]
+    ends = np.empty(len(found) - len(spans), np.int64)
+    for i in range(len(ends)):
+        ends[i] = found[len(spans) + i, 0]
+
+    ids = np.empty((len(spans), len(templates) - 1), np.int32)
+    reading = codes, base, spans, ends, templates, kinds, variants, listed, rows, memory[b:c], ids
+    call(plan.extract, None, reading)
+
+    scores = np.empty((len(spans) + plan.look_ahead, states), np.float32)
+    scoring = program, packed, ids, _NO_ROWS, ends, memory[c:d].view(np.float32), scores
+    scores = scores[: call(plan.score, base, scoring)]
+
+    searching = table, scores, ends, plan.beam, plan.max_lag, memory[d:e], work
+    runs = call(plan.search, _NO_RUNS, searching)
+
+    style = roles, plan.unspaced, plan.slope, plan.offset
+    return call(plan.gather, _NO_SPANS, (runs, spans, ends, counters[CURSOR], *style, memory[:a]))
+
+
+_NO_ROWS, _NO_RUNS, _NO_SPANS = np.empty((0, 0), np.float32), np.empty(0, RUN), np.empty(0, SPAN)
