@@ -15,7 +15,7 @@ FAMILIES = ["categorical", "diag", "full", "mixture-diag", "mixture-full"]
 
 
 def pair(family, states, seed=0):
-    """The same random model for us and for hmmlearn, which is set for one EM step without priors."""
+    """The same random model for us and for hmmlearn, set for one EM step without priors."""
     random = np.random.default_rng(seed)
     start = random.dirichlet(np.ones(states))
     transitions = 0.5 * np.eye(states) + 0.5 * random.dirichlet(np.ones(states), states)
@@ -174,6 +174,12 @@ def test_saves_and_loads_like_any_model(family, tmp_path):
     for loaded in (tagstream.load(tmp_path / "own.model"), pickle.loads(pickle.dumps(model))):
         assert loaded.tag(x) == model.tag(x)
         assert loaded.score(x) == model.score(x)
+
+
+def test_keeps_the_promises_of_every_model():
+    tagstream.conformance.check(
+        HMM([0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]], Gaussian([95, 105], [50, 50]))
+    )
 
 
 def test_a_refused_chunk_leaves_the_stream_as_it_was():

@@ -86,6 +86,9 @@ def test_real_files_and_their_spreadsheet_twins(shared, read, name):
         "2024.01.12,00:00,998,1000,997,999.5,7\n2024.01.15,00:00,999,1003,998,1001.25,8\n"
         "2024.02.01,00:00,1001,1004,1000,1002,9\n",
         ",日期,收盘价\n0,2024年1月12日,999.5\n1,2024年1月15日,1001.25\n2,2024年2月1日,1002\n",
+        "Open,Close\n2024-01-12,1,999.5\n2024-01-15,1,1001.25\n2024-02-01,1,1002\n",
+        "Monthly report\n2024-01-12,999.5\n2024-01-15,1001.25\n2024-02-01,1002\n",
+        "trade_date;close\n20.240.201;1002\n20.240.115;1001,25\n20.240.112;999,5\n",
         "# made up\n20240112,999.5\n20240115,1001.25\n20240201,1002\n",
     ],
 )
@@ -104,6 +107,12 @@ def test_times_keep_their_zones_and_sort_by_the_instant(read):
     ticks = read("time,price\n2024-10-27 02:10+01:00,2\n2024-10-27 02:50 GMT+0200,1\n")
     assert ticks.times == ["2024-10-27T02:50:00+02:00", "2024-10-27T02:10:00+01:00"]
     assert read("ts,price\n1705017600000,1\n").times == ["2024-01-12T00:00:00+00:00"]
+
+
+def test_clocks_and_counts_show_which_way_a_file_runs(read):
+    assert read("time,price\n10:00,3\n9:59,2\n9:58,1\n").prices.tolist() == [1, 2, 3]
+    assert read("time,price\n23:58,1\n23:59,2\n00:00,3\n00:01,4").prices.tolist() == [1, 2, 3, 4]
+    assert read("day,price\n10,3\n9,2\n8,1\n").prices.tolist() == [1, 2, 3]
 
 
 def test_dates_that_run_one_way_settle_the_order(read):
@@ -138,6 +147,7 @@ def test_ambiguity_names_the_option_that_settles_it(read, text, complaint, optio
         ("Date,Close\n2024-01-12,1.5\n2024-01-15,1.5x\n2024-01-16,2", "line 3: '1.5x'"),
         ("Date,Close\n2024-01-12,1\n2024-02-30,2\n", "line 3: '2024-02-30'"),
         ("Date,Close\n2024-01-12,9\n2024-01-13,9\n2024-01-15,1,001.5", "line 4: it has 3 fields"),
+        ("Date,Close\n2024-01-12,1,000.5\n2024-01-15,1,001.5", "line 2: it has 3 fields"),
         ("Date,Close\n12/30/68,1\n1/2/69,2\n", "century"),
         ("Date,Symbol,Close\n2024-01-12,AB,1\n2024-01-12,CD,2", "several series"),
         ("Date,Close\n", "no prices"),

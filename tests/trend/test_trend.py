@@ -51,6 +51,10 @@ def test_each_call_comes_from_its_own_tick_however_the_input_is_cut(model):
     assert all(0.5 <= label.confidence <= 1 for label in singly)
 
 
+def test_keeps_the_promises_of_every_model(model):
+    tagstream.conformance.check(model)
+
+
 def test_changing_the_future_changes_no_call(model):
     one = walk(0, 600)
     other = np.r_[one[:201], 50 * walk(1, 399)]

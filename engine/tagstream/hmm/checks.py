@@ -14,8 +14,11 @@ def numbers(name: str, values: Any) -> np.ndarray:
     """Finite float64 values, perhaps sharing the caller's memory."""
     try:
         array = np.asarray(values, np.float64, order="C")
-    except (TypeError, ValueError) as error:
-        raise TagstreamError(f"The {name} must be numbers, in rows of one length.") from error
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TagstreamError(
+            f"The {name} must be an array of numbers, or rows of one length; "
+            f"this {type(values).__name__} is not."
+        ) from error
     if array.size and not -LARGEST < array.min() <= array.max() < LARGEST:
         where = np.argwhere(~(np.abs(np.atleast_1d(array)) < LARGEST))[0]
         raise TagstreamError(

@@ -15,6 +15,8 @@ from tagstream.options import option
 if TYPE_CHECKING:
     from tagstream_plugins.tokenizers.prices import Ticks
 
+BLOCK = 4096  # ticks a chunk, so that a long file's calls are written as they are made
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -57,12 +59,12 @@ class PriceSource(Source):
                     f"The history runs to {earlier.times[-1]}, but {path} starts at "
                     f"{ticks.times[0]}: the calls would know the future."
                 )
-        return Input([ticks], warm_up=history)
+        return Input(ticks.blocks(BLOCK), warm_up=history)
 
 
 def _read_aloud(path: PathLike, reading: Reading) -> Ticks:
     ticks = read_prices(path, reading)
     if ticks.skipped:
         rows = f"{ticks.skipped} row{'s' * (ticks.skipped > 1)}"
-        warnings.warn(f"{path}: skipped {rows} with a missing or zero price.", stacklevel=2)
+        warnings.warn(f"{path}: skipped {rows} without a usable price.", stacklevel=2)
     return ticks

@@ -1,6 +1,6 @@
 """Prices to ticks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +37,11 @@ class Ticks:
             times = [time for time, kept in zip(times, good.tolist(), strict=True) if kept]
         kept = prices[good]
         return cls(kept, times, given.skipped + len(prices) - len(kept))
+
+    def blocks(self, size: int) -> Iterator["Ticks"]:
+        for at in range(0, len(self.prices), size):
+            piece = slice(at, at + size)
+            yield Ticks(self.prices[piece], None if self.times is None else self.times[piece])
 
 
 class PriceTokenizer(Part):

@@ -30,6 +30,9 @@ _OTHER_DATE = re.compile(
     rf"|\d{{4}}[- ]{_MONTH}.*|(?:1[89]|20)\d\d(?:[-/]\d\d?|-?Q[1-4]|[01]\d[0-3]\d(?:[ T]\d.*)?)",
     re.IGNORECASE,
 )
+_FORMATTED_DATE = re.compile(
+    r"(19|20)[,. ]?(\d{3})[,. ]?(\d{3})(?:[.,]0+)?"
+)  # 20240112 as a number
 CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 LONGEST = 100
@@ -69,6 +72,8 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def number(cell: str, mark: str | None, separator: str) -> float:
     """NaN if it is missing. With no `mark`, a cell such as 1,234 goes by the table's separator."""
+    if mark == "point" and cell.replace(".", "", 1).isdecimal():
+        return float(cell)
     if is_missing(cell):
         return float("nan")
     if mark is None:
@@ -94,6 +99,8 @@ def moment(cell: str, day_first: bool) -> datetime | None:
             month, _, day, year, rest = found.groups()
             month, day = (day, month) if day_first else (month, day)
             year = year if len(year) == 4 else str(datetime.strptime(year, "%y").year)
+        elif found := _FORMATTED_DATE.fullmatch(cell):
+            return _timestamp("".join(found.groups()))
         elif is_date(cell):
             return _timestamp(cell)
         else:

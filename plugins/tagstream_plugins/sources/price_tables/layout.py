@@ -42,15 +42,20 @@ def separator(lines: Sequence[str]) -> str:
     return SPACES if 2 * spaced > len(bare) else NO_SEPARATOR
 
 
+def is_comment(row: Row) -> bool:
+    return row[0].startswith("#") and not re.fullmatch(r"#[A-Z/0]+[!?]?", row[0])  # not #N/A
+
+
 def find_header(rows: Sequence[Row]) -> int:
     """Which of a table's first rows names the columns, under any titles; -1 if none does."""
     values = [sum(map(cells.is_value, row)) for row in rows]
     usual = median_low([count for count in values if count] or [1])
     first = next((index for index, count in enumerate(values) if count >= usual), len(rows))
+    width = _filled(rows[first]) if first < len(rows) else 0
     ranked = [
         (sum(map(bool, row)) + bool(_named_prices(row)), index)
         for index, row in enumerate(rows[:first])
-        if any(row) and not any(map(cells.is_date, row)) and not row[0].startswith("#")
+        if 2 * _filled(row) > width and not any(map(cells.is_date, row)) and not is_comment(row)
     ]
     named = [rank for rank in ranked if _named_prices(rows[rank[1]])]
     return max(named or ranked, default=(0, -1))[1]
@@ -68,8 +73,10 @@ class Layout:
     @classmethod
     def of(cls, header: Row, rows: Sequence[Row], wanted: str | None) -> "Layout":
         """From the header, which may be empty, and some rows of data."""
-        width = max(_filled(header), median_low([_filled(row) for row in rows]))
-        width = width if any(header) else max(map(_filled, rows))
+        width = _filled(header) or max(map(_filled, rows))
+        unnamed = any(header) and not _TIME.fullmatch(_plain(header[0]))
+        if unnamed and all(_filled(row) == width + 1 and cells.is_date(row[0]) for row in rows):
+            header, width = ["", *header], width + 1  # R leaves out the name of the dates
         header = [*header, *[""] * width][:width]
         names = [_plain(name) for name in header]
         columns = [
@@ -100,11 +107,13 @@ class Layout:
 
     def pick(self, row: Row) -> tuple[str, str, str]:
         """A row's price, time and symbol."""
-        if _filled(row) > self.width:
+        padded = [*row, *[""] * self.width]
+        time = " ".join(padded[index] for index in self.time).strip()
+        if time and cells.is_missing(time):  # a total or a remark
+            return "", time, ""
+        if any(map(cells.marks, row[self.width :])):
             raise TagstreamError(f"it has {_filled(row)} fields, but the table has {self.width}.")
-        row = [*row, *[""] * self.width]
-        time = " ".join(row[index] for index in self.time).strip()
-        return row[self.price], time, "" if self.symbol is None else row[self.symbol]
+        return padded[self.price], time, "" if self.symbol is None else padded[self.symbol]
 
 
 def _filled(row: Row) -> int:

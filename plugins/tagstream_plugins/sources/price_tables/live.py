@@ -67,7 +67,7 @@ class _Feed:
             return
         for row in split(lines, self.separator):
             self.line += 1
-            if any(row) and not row[0].startswith("#"):
+            if any(row) and not layout.is_comment(row):
                 with at_line(self.line):
                     tick = self._tick(row)
                 if tick:
@@ -100,7 +100,7 @@ class _Feed:
         self.mark = self.mark or cells.decimal_mark([text])
         price = cells.number(text, self.mark, self.separator)
         if not 0 < price < math.inf:
-            self._skip(f"{text!r} is no price")
+            self._skip(f"{text!r} is no price" if text else "it has no price")
             return None
         times = {order: found for order in self.orders if (found := cells.moment(time, order))}
         if not times:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -66,13 +67,13 @@ def read_table(text: str, reading: Reading) -> Ticks:
     top = layout.find_header(rows[:HEAD])
     header = rows[top] if top >= 0 else []
     body = [(line, row) for line, row in enumerate(rows, 1) if line > top + 1 and any(row)]
-    body = [(line, row) for line, row in body if row != header and not row[0].startswith("#")]
+    body = [(line, row) for line, row in body if row != header and not layout.is_comment(row)]
     first = next((i for i, (_, row) in enumerate(body) if any(map(cells.is_value, row))), None)
     if first is None:
         raise TagstreamError("It holds no prices.")
     if header and first and body[0][1][0] == "Ticker":  # yfinance's second header
         header = [f"{name} {ticker}" for name, ticker in zip(header, body[0][1], strict=True)]
-        header = header if len(set(body[0][1][1:]) - {""}) > 1 else rows[top]
+        header = ["Date", *(header if len(set(body[0][1][1:]) - {""}) > 1 else rows[top])[1:]]
     body = body[first if any(header[1:]) else 0 :]
     sample = [row for _, row in body[:: 1 + len(body) // HEAD]]
     table = Layout.of(header, sample, reading.column)
@@ -84,8 +85,6 @@ def read_table(text: str, reading: Reading) -> Ticks:
     for line, row in body:
         with at_line(line):
             price, time, symbol = table.pick(row)
-            if table.time and cells.is_missing(time) and time:
-                continue  # a total or a note under the table
             prices.append(cells.number(price, mark, separator))
         if 0 < prices[-1] < np.inf:
             stamps.append((line, time))
@@ -102,12 +101,17 @@ def read_table(text: str, reading: Reading) -> Ticks:
 
 def _in_order(ticks: Ticks, stamps: list[tuple[int, str]], reading: Reading) -> Ticks:
     texts = [text for _, text in stamps]
-    if all(cells.CLOCK.fullmatch(text) or cells.marks(text) for text in texts) and not all(
-        cells.moment(text, True) for text in texts[:HEAD]
+    if not all(cells.moment(text, True) for text in texts[:HEAD]) and all(
+        cells.CLOCK.fullmatch(text) or cells.marks(text) for text in texts
     ):
-        return Ticks(
-            ticks.prices, texts, ticks.skipped
-        )  # clocks or counts: the order is the file's
+        # Clocks and counts may start again, so they can only show which way the file runs.
+        keys = [(len(text.partition(".")[0]), text) for text in texts]
+        way = (
+            -1
+            if sum(a > b for a, b in pairwise(keys)) > sum(a < b for a, b in pairwise(keys))
+            else 1
+        )
+        return Ticks(ticks.prices[::way], texts[::way], ticks.skipped)
     times = _read_times(stamps, reading)
     instants = np.array([cells.instant(time) for time in times])
     gaps = np.abs(np.diff(instants))
