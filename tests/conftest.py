@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -22,3 +24,22 @@ def shared(require):
     """The folder beside the checkout that holds public data, in data/."""
     require(SHARED.is_dir(), "../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def launch():
+    """launch(*arguments, **run's keywords): run the command line in a process of its own."""
+
+    def run(*arguments, input="", env=None, **keywords):
+        done = subprocess.run(
+            [sys.executable, "-m", "tagstream", *map(str, arguments)],
+            input=input.encode() if isinstance(input, str) else input,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            timeout=300,
+            **keywords,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        return done
+
+    return run

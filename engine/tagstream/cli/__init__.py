@@ -1,14 +1,17 @@
 """The command line: finds the command, runs it, and turns each failure into one line."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import NoReturn
 
-from tagstream.cli.notices import announce_compiling, say, show_warning
+from tagstream.cli.notices import announcing_compilation, say, show_warning
 from tagstream.errors import TagstreamError
 from tagstream.registry import Entry, registry
 
@@ -31,6 +34,11 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # Searching Numba's many objects for garbage, as it loads and again at exit, would
+        # take a third of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="replace")
@@ -65,9 +73,8 @@ def _run(argv: list[str]) -> None:
     parser = Parser(f"tagstream {name}", description=commands[name].summary, allow_abbrev=False)
     command.configure(parser)
     arguments = parser.parse_intermixed_args(rest)
-    if command.runs_models:
-        announce_compiling()
-    command.run(arguments)
+    with announcing_compilation() if command.runs_models else nullcontext():
+        command.run(arguments)
 
 
 def _overview(argv: list[str]) -> None:

@@ -34,12 +34,12 @@ class LineStream:
         batched = chunk[first:last] if self.forgets else ""
         labels: list[Label] = []
         for line in _LINE.findall(chunk, 0, last - len(batched)):
-            labels += self._placed(self.stream.feed(line) + self.stream.flush())
+            labels.extend(self._placed(self.stream.feed(line) + self.stream.flush()))
         for found in self._tag_lines(batched, self.fed + first) if batched else ():
-            labels += found
+            labels.extend(found)
         self.fed += len(chunk)
         self.bypassed += len(batched)
-        labels += self._placed(self.stream.feed(chunk[last:]))
+        labels.extend(self._placed(self.stream.feed(chunk[last:])))
         return labels
 
     def pending(self) -> Sequence[Label]:

@@ -1,6 +1,7 @@
 """What the command line says on standard error: always one line at a time."""
 
 import sys
+from contextlib import AbstractContextManager
 from typing import Any
 
 from tagstream.channels import printable
@@ -14,7 +15,7 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     say(f"warning: {message}")
 
 
-def announce_compiling() -> None:
+def announcing_compilation() -> AbstractContextManager[Any]:
     """Explain the wait, the first time a kernel is not in the cache."""
     from numba.core import event
 
@@ -29,4 +30,4 @@ def announce_compiling() -> None:
         def on_end(self, _: event.Event) -> None:
             pass
 
-    event.register("numba:compile", Announcer())
+    return event.install_listener("numba:compile", Announcer())
