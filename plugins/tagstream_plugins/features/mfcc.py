@@ -32,6 +32,7 @@ class Mfcc(Part):
     """
 
     name = "mfcc"
+    takes: int
 
     @dataclass(frozen=True)
     class Config:

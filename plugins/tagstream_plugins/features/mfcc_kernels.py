@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from tagstream.jit import FAST, inner, kernel
+
+intrinsic: Any = extending.intrinsic  # its own type does not allow for the `typing` argument
 
 DELTA_REACH = 2
 EPSILON = float(np.finfo(float).eps)
@@ -181,7 +182,7 @@ def cepstra(
             for band in range(bands):
                 total += energies[band] * cosines[c, band]
             if append_energy and c == 0:
-                total = energies[bands]
+                total = float(energies[bands])
             row[c] = (total - standard[0, c]) * standard[1, c]
         if mean_frames > 0:
             _subtract_mean(row, memory, speech, mean_frames)
