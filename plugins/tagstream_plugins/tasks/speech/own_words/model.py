@@ -23,6 +23,7 @@ from tagstream_plugins.tasks.speech.own_words.takes import RATE, Take, find_word
 
 MAX_WORD_SECONDS = 5
 FILLERS = 16
+PADDING = 12  # steps in which a word that was cut off can reach its last state
 
 # Tuned on the training speakers of DSPSpeech-20 and on noise. One voice needs no pre-emphasis and
 # gains from many coefficients: the high ones follow its pitch, which tells tones apart.
@@ -37,16 +38,13 @@ FRONT: dict[str, Any] = {
     "floor": 1e-9,
 }
 RUNNING = {"deltas": 1, "mean_seconds": 5}
-SCORING = {"slack": 20, "reach": 55, "worst": 10, "follow": 0.01, "handicap": 1.15}
+SCORING = {"slack": 20, "reach": 55, "worst": 5, "follow": 0.01, "handicap": 1.15}
 SEARCH: dict[str, Any] = {
-    "weight": 10,
-    "insertion": -90,
-    "beam": 300,
-    "max_active": 500,
-    "pause": None,
-    "calibration": (0.0, 0.02, 0.0, 0.0),
+    "insertion": -9,
+    "beam": 30,
+    "max_active": 2000,
+    "calibration": (0.0, 0.5, 0.0, 0.0),
 }
-QUICK = 1
 
 
 def build(takes: dict[str, list[Take]], bigram: NGram | None = None) -> Model:
@@ -54,16 +52,12 @@ def build(takes: dict[str, list[Take]], bigram: NGram | None = None) -> Model:
     learnt = learn(frames)
     scorer = _scorer(learnt)
     edges = np.cumsum([1, *map(len, learnt.words)]).tolist()
-    chains = [range(first, end) for first, end in pairwise(edges)]
-    # A state takes at least a frame, so a hurried word has a spelling with every other state.
-    spellings = {
-        word: [chain, chain[::2]][: 1 + QUICK] for word, chain in zip(takes, chains, strict=True)
-    }
+    spellings = {word: [range(*ends)] for word, ends in zip(takes, pairwise(edges), strict=True)}
     longest = 3 * max(take.end - take.start for own in frames for take in own) + 100
     graph = WordGraph.of(
         spellings, bigram, units=scorer.gives, topology="hmm", silence=0, longest=longest, **SEARCH
     )
-    model = Model("speech", [mfcc.tokenizer(), mfcc, scorer, graph, SpokenWords.of(graph)])
+    model = Model("speech", [mfcc.tokenizer(PADDING), mfcc, scorer, graph, SpokenWords.of(graph)])
     _check(model, takes)
     return model
 

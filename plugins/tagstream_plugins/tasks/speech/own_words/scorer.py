@@ -11,6 +11,8 @@ from tagstream.jit import FAST, kernel
 from tagstream.stage import Part, State, Steps
 
 Nats = Annotated[float, Meta(ge=0, le=1e4)]
+# Frames overlap, so each is less evidence than it seems; this puts them on a bigram's footing.
+SCALE = 0.1
 
 
 class WordScorer(Part):
@@ -102,5 +104,5 @@ def _score(
                 no_word = max(no_word, -0.5 * total - slack)
         out[t, 0] = 0
         for column in range(1, out.shape[1]):
-            out[t, column] = max(out[t, column] - no_word, -worst)
+            out[t, column] = SCALE * max(out[t, column] - no_word, -worst)
     return out
