@@ -1,5 +1,6 @@
 """Labels, and the sequences that hold them."""
 
+import struct
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -80,6 +81,8 @@ SPAN = np.dtype(
     align=True,
 )
 
+_unpack = struct.Struct("=qqif?7x").iter_unpack  # twice as quick as `tolist`
+
 
 class Spans(Labels):
     """Labels on text, kept as an array of `SPAN` until someone reads them.
@@ -98,7 +101,7 @@ class Spans(Labels):
             text, tags, base = self.text, self.tags, self.base
             self._labels = [
                 Label(text[start - base : end - base], tags[tag], start, end, confidence, forced)
-                for start, end, tag, confidence, forced in self.table.tolist()
+                for start, end, tag, confidence, forced in _unpack(self.table)
             ]
         return self._labels
 

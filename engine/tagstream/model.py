@@ -15,7 +15,7 @@ from tagstream.many import tag_many
 from tagstream.options import build_options
 from tagstream.registry import registry
 from tagstream.stage import Part
-from tagstream.stream import Stream
+from tagstream.stream import BLOCK, Stream
 from tagstream.task import Task, find_task
 
 
@@ -47,6 +47,7 @@ class Model:
         self._latest: Any = None
         self._chosen = {name: getattr(self.options, name) for name in chosen}
         self.pipeline = self.task.adapt(self.parts, self.options)
+        self._shortcut: Any = None
         self._running: tuple[Part, ...] = ()  # found at first use, as that may compile kernels
 
     @property
@@ -75,13 +76,17 @@ class Model:
             return self.using(**options).stream()
         chosen = self.options
         if not self._running:
-            shortcut = self.task.shortcut(self.pipeline, chosen)
-            self._running = (shortcut,) if shortcut else self.pipeline
+            self._shortcut = self.task.shortcut(self.pipeline, chosen)
+            self._running = (self._shortcut,) if self._shortcut else self.pipeline
         return Stream([part.start(chosen) for part in self._running], self.task.medium == "text")
 
     def tag(self, whole: Any, /, **options: Any) -> Labels:
         """Label a whole input: feed and close in one call."""
-        return (self.stream(**options) if options else self.stream())._push(whole, True)
+        if options:
+            return self.using(**options).tag(whole)
+        if self._shortcut and type(whole) is str and len(whole) <= BLOCK:
+            return self._shortcut.tag(whole)
+        return self.stream()._push(whole, True)
 
     def tag_many(
         self, inputs: Iterable[Any], /, jobs: int | None = None, **options: Any

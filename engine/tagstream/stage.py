@@ -18,6 +18,11 @@ NO_ENDS = np.empty(0, np.int64)
 _CODE = np.dtype(np.uint32)
 
 
+def code_points(string: str) -> np.ndarray:
+    # "utf-32" encodes several times quicker than "utf-32-le", but starts with a 4-byte mark.
+    return np.frombuffer(string.encode("utf-32", "surrogatepass"), _CODE, -1, 4)
+
+
 class Text(msgspec.Struct, gc=False):
     """What a text tokenizer gets: the stream's unsettled text, and the character before it.
 
@@ -31,9 +36,7 @@ class Text(msgspec.Struct, gc=False):
 
     @classmethod
     def of(cls, string: str, base: int = 0) -> "Text":
-        # "utf-32" encodes several times quicker than "utf-32-le", but starts with a 4-byte mark.
-        encoded = string.encode("utf-32", "surrogatepass")
-        return cls(string, base, np.frombuffer(encoded, _CODE, -1, 4))
+        return cls(string, base, code_points(string))
 
     def between(self, start: int, end: int) -> str:
         return self.string[start - self.base : end - self.base]

@@ -50,7 +50,10 @@ class Task:
         return parts
 
     def shortcut(self, pipeline: tuple[Part, ...], options: Any) -> Part | None:
-        """One part that gives the same labels as the whole pipeline, sooner, if there is one."""
+        """One part that gives the same labels as the whole pipeline, sooner, if there is one.
+
+        It also has `tag(text)`, for a short whole text.
+        """
         return None
 
     def build(self, parts: list[Part], info: dict[str, Any]) -> Model:

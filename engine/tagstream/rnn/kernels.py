@@ -22,6 +22,7 @@ from tagstream.rnn.vectors import (
     load,
     load_bytes,
     multiply_tile,
+    prefetch,
     smaller,
     smallest,
     spread,
@@ -65,7 +66,10 @@ def _affine(
         store(levels, i, (load(memory, x + i) - low) * gain + 0.5)
     groups = (inputs + GROUP - 1) // GROUP
     for i in range(0, outputs, TILE):
-        multiply_tile(packed, at, levels, groups, step, low, memory, y + i)
+        if outputs - i > LANES:
+            multiply_tile(TILE, packed, at, levels, groups, step, low, memory, y + i)
+        else:
+            multiply_tile(LANES, packed, at, levels, groups, step, low, memory, y + i)
         at += TILE_HEADER + groups * GROUP * TILE
 
 
@@ -144,18 +148,28 @@ def _normalise(packed: Array, at: int, memory: Array, x: int, y: int, n: int) ->
 
 @inner
 def _look_up(op: Any, packed: Array, ids: Array, step: int, memory: Array) -> None:
-    width = -op.outputs // LANES * -LANES
-    for i in range(0, width, LANES):
-        sums = spread(0.0)
+    """Rows are padded to whole tiles, and summed a tile at a time in four registers."""
+    y, rows, exact, scale = op.y, op.inputs, op.exact, load(packed, op.recurrent)
+    width, size = -op.outputs // TILE * -TILE, 4 if exact else 1
+    for i in range(0, width, TILE):
+        a = b = c = d = spread(0.0)
         for column in range(ids.shape[1]):
             row = ids[step, column]
-            if row >= op.inputs:
+            if row >= rows:
                 raise ValueError("A feature id is beyond the end of the network's table.")
-            if row >= 0 and op.exact:
-                sums = sums + load(packed, op.weights + 4 * (row * width + i))
-            elif row >= 0:
-                sums = sums + load_bytes(packed, op.weights + row * width + i)
-        store(memory, op.y + i, sums * load(packed, op.recurrent))
+            at = op.weights + size * (max(row, -1) * width + width + i)  # after a row of zeros
+            if exact:
+                a, b = a + load(packed, at), b + load(packed, at + 32)
+                c, d = c + load(packed, at + 64), d + load(packed, at + 96)
+            else:
+                a, b = a + load_bytes(packed, at), b + load_bytes(packed, at + 8)
+                c, d = c + load_bytes(packed, at + 16), d + load_bytes(packed, at + 24)
+        store(memory, y + i, a * scale)
+        store(memory, y + i + 8, b * scale)
+        store(memory, y + i + 16, c * scale)
+        store(memory, y + i + 24, d * scale)
+    for column in range(ids.shape[1] if step + 1 < len(ids) else 0):
+        prefetch(packed, op.weights + size * (ids[step + 1, column] + 1) * width)
 
 
 @kernel(_nrt=False)
@@ -200,7 +214,8 @@ def run(
                 _look_up(op, packed, ids, step - 1, memory)
             elif op.kind == LINEAR:
                 _affine(exact, packed, op.weights, memory, x, op.inputs, y, n, levels)
-                _activate(op.mode, memory, y, n)
+                if op.mode != IDENTITY:
+                    _activate(op.mode, memory, y, n)
             elif op.kind == ELMAN:
                 _affine(exact, packed, op.recurrent, memory, y, n, op.spare, n, levels)
                 for i in range(0, n, LANES):

@@ -83,7 +83,7 @@ class Network(Part):
             self.require(index == 0, "only the first layer can be a look-up")
             table, *scale = self._matrix(weight, exact, inputs, outputs, scales=1)
             scales = np.resize(scale or 1, LANES).astype(_FLOAT)
-            return {"weights": _pad(table, LANES, axis=1), "recurrent": scales}
+            return {"weights": np.pad(table, ((1, 0), (0, -outputs % TILE))), "recurrent": scales}
         if layer.type == "linear":
             op["mode"] = _ACTIVATIONS.index(layer.activation)
             matrix = [self._floats(bias, outputs), *self._matrix(weight, exact, outputs, inputs)]

@@ -142,17 +142,28 @@ def store(typing: Any, array: Any, at: Any, value: Any) -> Any:
     return types.void(array, types.int64, vector), generate
 
 
+@intrinsic
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Start bringing `array.flat[at]` into the cache. It is safe at any index."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        arguments = [_address(context, builder, array, *values, I8), I32(0), I32(3), I32(1)]
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), *arguments)
+
+    return types.void(array, types.int64), generate
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
 def _sums_of_four(context: Any, builder: Any, inputs: Any, weights: Any) -> Any:
     """32 byte products, summed in fours. With inputs under 128, pairs cannot overflow 16 bits."""
     shorts, wide = ir.VectorType(I16, 16), ir.VectorType(I16, 32)
-
-    def call(name: str, result: Any, *values: Any) -> Any:
-        kind = ir.FunctionType(result, [value.type for value in values])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
-
     if "+avx2" in context.codegen().magic_tuple()[2].split(","):
-        pairs = call("llvm.x86.avx2.pmadd.ub.sw", shorts, inputs, weights)
-        return call("llvm.x86.avx2.pmadd.wd", INTS, pairs, shorts([1] * 16))
+        pairs = _call(builder, "llvm.x86.avx2.pmadd.ub.sw", shorts, inputs, weights)
+        return _call(builder, "llvm.x86.avx2.pmadd.wd", INTS, pairs, shorts([1] * 16))
     products = builder.mul(builder.zext(inputs, wide), builder.sext(weights, wide))
     pairs = builder.add(*(_pick(builder, products, range(i, 32, 2)) for i in (0, 1)))
     return builder.add(
@@ -160,23 +171,28 @@ def _sums_of_four(context: Any, builder: Any, inputs: Any, weights: Any) -> Any:
     )
 
 
-@intrinsic
+@intrinsic(prefer_literal=True)
 def multiply_tile(
-    typing: Any, packed: Any, at: Any, x: Any, groups: Any, step: Any, low: Any, y: Any, to: Any
-) -> Any:
-    """y[to : to + 32] = scales * (step * (weights · x) + low * sums) + biases."""
+    typing: Any, rows: Any, packed: Any, at: Any, x: Any, groups: Any, step: Any, low: Any,
+    y: Any, to: Any,
+) -> Any:  # fmt: skip
+    """y[to : to + rows] = scales * (step * (weights · x) + low * sums) + biases."""
+    parts = TILE // LANES
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        octets = ir.VectorType(I8, 32)
+        octets, values = ir.VectorType(I8, 32), values[1:]
         header = _address(context, builder, packed, *values[:2], FLOATS)
         body = builder.gep(builder.bitcast(header, octets.as_pointer()), [I64(TILE_HEADER // 32)])
         fours = _address(context, builder, x, values[2], I64(0), I32)
         out = _address(context, builder, y, *values[6:], FLOATS)
-        sums = [cgutils.alloca_once_value(builder, INTS(None)) for _ in range(TILE // LANES)]
+        sums = [
+            cgutils.alloca_once_value(builder, INTS(None))
+            for _ in range(rows.literal_value // LANES)
+        ]
         with cgutils.for_range(builder, values[3]) as loop:
             four = builder.load(builder.gep(fours, [loop.index]), align=1)
             inputs = builder.bitcast(_spread(builder, four, INTS), octets)
-            column = builder.gep(body, [builder.mul(loop.index, I64(len(sums)))])
+            column = builder.gep(body, [builder.mul(loop.index, I64(parts))])
             for part, running in enumerate(sums):
                 weights = builder.load(builder.gep(column, [I64(part)]), align=1)
                 more = _sums_of_four(context, builder, inputs, weights)
@@ -184,7 +200,7 @@ def multiply_tile(
         steps, lows = (_spread(builder, value, FLOATS) for value in values[4:6])
         for part, running in enumerate(sums):
             scales, row_sums, biases = (
-                builder.load(builder.gep(header, [I64(len(sums) * row + part)]), align=1)
+                builder.load(builder.gep(header, [I64(parts * row + part)]), align=1)
                 for row in range(3)
             )
             dots = builder.fmul(builder.sitofp(builder.load(running), FLOATS), steps)
@@ -192,4 +208,4 @@ def multiply_tile(
             builder.store(builder.fadd(scaled, biases), builder.gep(out, [I64(part)]), align=1)
 
     whole, real = types.int64, types.float32
-    return types.void(packed, whole, x, whole, real, real, y, whole), generate
+    return types.void(rows, packed, whole, x, whole, real, real, y, whole), generate

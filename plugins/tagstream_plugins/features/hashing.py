@@ -3,6 +3,7 @@
 import numpy as np
 
 from tagstream.jit import inner, kernel
+from tagstream.rnn.vectors import prefetch
 from tagstream_plugins.tokenizers.characters import FOLDED, MARK, SPACE
 
 Array = np.ndarray
@@ -102,7 +103,9 @@ def extract(
             if template == GRAM:
                 hashed = memory[n] if n <= known else seed
             elif template == LIST:
-                hashed = listed[_slot(listed, _key(memory[n], LIST)), 1] if n <= known else -1
+                ids[step, column] = key = _key(memory[n], LIST) if n <= known else -1
+                prefetch(listed, 2 * (key & (len(listed) - 1)))
+                continue
             elif template == PREFIX:
                 hashed = _extend(seed, token[:n], plain)
             elif template == SUFFIX:
@@ -116,8 +119,14 @@ def extract(
                 hashed = _shape(token, kinds)
             elif known > 1 and 0 < start <= len(codes):
                 hashed = np.int64(max(kinds[codes[start - 1]], SPACE - 1))
-            ids[step, column] = _key(_mix(seed, hashed), template * 64 + n)
-    # A loop to itself lets the processor wait for many cache misses at once.
-    for step in range(len(spans) if len(rows) else 0):
-        for column in range(ids.shape[1]):
-            ids[step, column] = rows[_slot(rows, np.int64(ids[step, column])), 1]
+            ids[step, column] = key = _key(_mix(seed, hashed), template * 64 + n)
+            prefetch(rows, 2 * (key & (len(rows) - 1)))
+    # The tables are read in a loop of their own, by when their cache lines have arrived.
+    for column in range(ids.shape[1]):
+        template, n = templates[column, 0], templates[column, 1]
+        for step in range(len(spans)):
+            key = np.int64(ids[step, column])
+            if template == LIST:
+                found = listed[_slot(listed, key), 1]
+                key = _key(_mix(seed, np.int64(found)), LIST * 64 + n)
+            ids[step, column] = rows[_slot(rows, key), 1] if len(rows) else key

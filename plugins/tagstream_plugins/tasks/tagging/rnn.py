@@ -76,7 +76,8 @@ def elman_layers(size: int, look_ahead: int) -> list[Layer]:
 def make_network(features: Part, body: list[Layer], scheme: Scheme) -> Trainable:
     if not features.gives:
         raise TagstreamError(f"The features {features.name!r} must say how many values they give.")
-    classes = Layer("linear", len(scheme.states), "softmax")
+    # The loss applies the softmax. The decoder needs none: it only compares a step's scores.
+    classes = Layer("linear", len(scheme.states))
     output = Layer("linear", 1, "sigmoid") if scheme.binary else classes
     return Trainable(features.gives, [*body, output])
 

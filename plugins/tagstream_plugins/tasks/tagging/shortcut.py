@@ -16,7 +16,7 @@ from tagstream.labels import NO_LABELS, SPAN, Labels, Spans
 from tagstream.linking import address_of, call
 from tagstream.rnn import RnnScorer
 from tagstream.rnn import kernels as network
-from tagstream.stage import Part, State, Text
+from tagstream.stage import Part, State, Text, code_points
 from tagstream_plugins.features import hashing
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging import labeller
@@ -68,6 +68,11 @@ class Shortcut(Part):
     def start(self, options: Any) -> "Hurrying":
         return Hurrying(self)
 
+    def tag(self, text: str) -> Labels:
+        memory = np.empty(self.size, _INT)
+        table = _advance(code_points(text), 0, True, True, memory, *self.tables)
+        return Spans(table, self.tags, text, 0) if len(table) else NO_LABELS
+
 
 class Hurrying(State):
     fresh = True
@@ -90,7 +95,7 @@ def _addresses() -> tuple[int, ...]:
     def like(dtype: Any, dimensions: int = 1) -> Array:
         return np.empty((0,) * dimensions, dtype)
 
-    codes, kinds, plain, ints = Text.of("").codes, like("u1"), like("u4"), like("i8")
+    codes, kinds, plain, ints = code_points(""), like("u1"), like("u4"), like("i8")
     pairs, ids, scores = like("i8", 2), like("i4", 2), like("f4", 2)
     program, packed = like(network.OPERATION), like("i1")
     return (

@@ -99,13 +99,21 @@ class Tagger(Task):
             raise TagstreamError("The training data has no labels to learn from.")
         self._check_spans(train, options)
         dev = self._only(options.tags, self.read([options.dev], options)) if options.dev else []
-        if not dev and options.method == "rnn" and len(train) >= ENOUGH_TO_SPLIT:
+        everything = train
+        raw_counts = options.method != "rnn" and not options.smoothing
+        if not dev and not raw_counts and len(train) >= ENOUGH_TO_SPLIT:
             held = set(random.Random(options.seed).sample(range(len(train)), len(train) // 10))
             dev = [example for index, example in enumerate(train) if index in held]
             train = [example for index, example in enumerate(train) if index not in held]
         method = import_module(f"{__package__}.{options.method}")
         model = Model(self, method.fit(self, train, dev, options), {"method": options.method})
-        return calibrate(model, dev)
+        model = calibrate(model, dev)
+        if options.method == "rnn" or train is everything:
+            return model
+        # Counting is quick, so count the held-out examples too, and keep the calibration.
+        *parts, labeller = method.fit(self, everything, [], options)
+        calibrated = labeller.but(calibration=model.parts[-1].config.calibration)
+        return Model(self, [*parts, calibrated], model.info)
 
     def evaluate(self, model: Model, data: list[Any], options: Any) -> Report:
         from tagstream_plugins.tasks.tagging.evaluation import evaluate
