@@ -51,6 +51,7 @@ def test_each_call_comes_from_its_own_tick_however_the_input_is_cut(model):
     assert all(0.5 <= label.confidence <= 1 for label in singly)
 
 
+@pytest.mark.filterwarnings("ignore:No calls yet")
 def test_keeps_the_promises_of_every_model(model):
     tagstream.conformance.check(model)
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tagstream.hmm import checks, kernels
+from tagstream.hmm.compiling import unrolled
 from tagstream.hmm.emissions import Emissions
-from tagstream.hmm.kernels import unrolled
 
 
 class Chain:

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from tagstream.errors import TagstreamError
-from tagstream.hmm import checks, kernels
-from tagstream.hmm.kernels import unrolled
+from tagstream.hmm import checks, emission_kernels, kernels
+from tagstream.hmm.compiling import unrolled
 
 _SMALLEST_VARIANCE = 1e-100
 
@@ -78,7 +78,7 @@ class Categorical(Emissions):
 
     def refit(self, rows: np.ndarray, shares: np.ndarray, floor: np.ndarray) -> Self:
         counts = np.zeros_like(self._logs)
-        kernels.tally(np.minimum(rows, self.symbols), shares, counts)
+        emission_kernels.tally(np.minimum(rows, self.symbols), shares, counts)
         counts = counts[:-1].T * (self.probabilities > 0)
         return type(self)(checks.normalised(counts, self.probabilities))
 
@@ -124,7 +124,7 @@ class Gaussian(Emissions):
 
     def score_rows(self, rows: np.ndarray) -> np.ndarray:
         scores = np.empty((len(rows), self.states))
-        score = kernels.full_scores if self.full else kernels.diagonal_scores
+        score = emission_kernels.full_scores if self.full else emission_kernels.diagonal_scores
         score(rows, self._means, self._weights, self._peaks, scores, unrolled(self.states))
         return scores
 
@@ -133,11 +133,11 @@ class Gaussian(Emissions):
     ) -> Self:
         # Moments about the old means lose no digits, however far from zero the data lie.
         sums, size = np.empty((3, *self.means.shape)), unrolled(self.states)
-        kernels.diagonal_moments(rows, shares, self._means, sums, size)
+        emission_kernels.diagonal_moments(rows, shares, self._means, sums, size)
         scales, shifts, variances = sums[0], sums[1], sums[2]
         if self.full:
             below = np.zeros((self.dimensions, *self._means.shape))
-            kernels.cross_moments(rows, shares, self._means, below, size)
+            emission_kernels.cross_moments(rows, shares, self._means, below, size)
             below = (below * scales[:, 0]).T
             variances = below + below.mT + variances[:, None] * np.eye(self.dimensions)
         if recentre:

@@ -1,145 +1,18 @@
-"""The HMM's inner loops. Parameter arrays have the state as their last axis, so loops vectorise.
-
-`size` is `unrolled(states)`. A tuple's length is part of its type, so with few states each count
-gets its own machine code, without loops.
-"""
+"""The chain's kernels: forward-backward, the filter and offline Viterbi."""
 
 import math
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import carray, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import carray
 
+from tagstream.hmm.compiling import Size, more, registers
 from tagstream.jit import FAST, inner, kernel
 
 Array = np.ndarray
-Size = tuple[int, ...]
-FEW = 4
 FLOOR = 1e-150
 _TAYLOR = tuple(1 / math.factorial(n) for n in range(11, -1, -1))
 _ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in a float's low bits
-
-
-def unrolled(states: int) -> Size:
-    return (0,) * states if states <= FEW else ()
-
-
-@intrinsic
-def _more(typing_context: Any, one: Any, other: Any) -> Any:
-    """The larger of two floats that are not NaN. Unlike `max`, it lets a loop vectorise."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        double = arguments[0].type
-        kind = ir.FunctionType(double, [double, double])
-        larger = builder.module.declare_intrinsic("llvm.maxnum", [double], kind)
-        return builder.call(larger, arguments, fastmath=("nnan", "nsz"))
-
-    return types.float64(types.float64, types.float64), generate
-
-
-@intrinsic
-def _registers(typing_context: Any) -> Any:
-    """Room for FEW² floats on the stack, which the compiler can keep in registers."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return cgutils.alloca_once(builder, context.get_data_type(types.float64), FEW * FEW)
-
-    return types.CPointer(types.float64)(), generate
-
-
-@kernel(fastmath={"contract"})
-def diagonal_scores(
-    x: Array, means: Array, weights: Array, peaks: Array, out: Array, size: Size
-) -> None:
-    states = len(size) or len(peaks)
-    if len(size) and len(means) == 1:  # the commonest case vectorises over time
-        values, flat = x.reshape(len(x)), out.reshape(out.size)
-        own = carray(_registers(), (3, FEW))
-        for j in range(states):
-            own[0, j], own[1, j], own[2, j] = means[0, j], weights[0, j], peaks[j]
-        for t in range(len(values)):
-            for j in range(states):
-                gap = values[t] - own[0, j]
-                flat[t * states + j] = own[2, j] - gap * gap * own[1, j]
-        return
-    for t in range(len(x)):
-        for j in range(states):
-            out[t, j] = peaks[j]
-        for d in range(len(means)):
-            value = x[t, d]
-            for j in range(states):
-                gap = value - means[d, j]
-                out[t, j] -= gap * gap * weights[d, j]
-
-
-@kernel(fastmath={"contract"})
-def full_scores(
-    x: Array, means: Array, whiten: Array, peaks: Array, out: Array, size: Size
-) -> None:
-    states = len(size) or len(peaks)
-    white = np.empty(states)
-    for t in range(len(x)):
-        for j in range(states):
-            out[t, j] = peaks[j]
-        for d in range(len(means)):
-            for j in range(states):
-                white[j] = 0.0
-            for e in range(d + 1):
-                value = x[t, e]
-                for j in range(states):
-                    white[j] += whiten[d, e, j] * (value - means[e, j])
-            for j in range(states):
-                out[t, j] -= 0.5 * white[j] * white[j]
-
-
-@kernel(fastmath=FAST)
-def diagonal_moments(x: Array, shares: Array, means: Array, sums: Array, size: Size) -> None:
-    """Fill `sums` with 1 / each state's weight, and its two moments about `means`.
-
-    All three are 0 for a state that was not visited.
-    """
-    states = len(size) or shares.shape[1]
-    own = carray(_registers(), (3, states)) if len(size) else np.empty((3, states))
-    for d in range(len(means)):
-        for j in range(states):
-            own[0, j] = own[1, j] = own[2, j] = 0.0
-        for t in range(len(x)):
-            value = x[t, d]
-            for j in range(states):
-                share, gap = shares[t, j], value - means[d, j]
-                own[0, j] += share
-                own[1, j] += share * gap
-                own[2, j] += share * gap * gap
-        for j in range(states):
-            scale = 1 / own[0, j] if own[0, j] > 1e-100 else 0.0
-            sums[0, j, d], sums[1, j, d], sums[2, j, d] = (
-                scale,
-                own[1, j] * scale,
-                own[2, j] * scale,
-            )
-
-
-@kernel(fastmath=FAST)
-def cross_moments(x: Array, shares: Array, means: Array, sums: Array, size: Size) -> None:
-    """Add the second moments below the diagonal to `sums`."""
-    states = len(size) or shares.shape[1]
-    for t in range(len(x)):
-        for d in range(len(means)):
-            for e in range(d):
-                one, other = x[t, d], x[t, e]
-                for j in range(states):
-                    sums[d, e, j] += shares[t, j] * (one - means[d, j]) * (other - means[e, j])
-
-
-@kernel
-def tally(symbols: Array, shares: Array, counts: Array) -> None:
-    for t in range(len(symbols)):
-        symbol = symbols[t]
-        for j in range(shares.shape[1]):
-            counts[symbol, j] += shares[t, j]
 
 
 @kernel(fastmath={"contract"})
@@ -149,13 +22,13 @@ def exponentiate(scores: Array, tops: Array, size: Size) -> None:
     for t in range(len(scores)):
         top = -1e300
         for j in range(states):
-            top = _more(top, scores[t, j])
+            top = more(top, scores[t, j])
         tops[t] = top
         for j in range(states):
             scores[t, j] -= top
     flat = scores.reshape(scores.size)
     for i in range(len(flat)):  # exp to 1e-14, written out because libm's does not vectorise
-        value = _more(flat[i], -700.0)
+        value = more(flat[i], -700.0)
         rounded = value * 1.4426950408889634 + _ROUNDER
         rest = value - (rounded - _ROUNDER) * 0.6931471805599453
         series = 0.0
@@ -178,8 +51,8 @@ def forward_backward(
     """
     states, steps = len(size) or len(start), len(odds)
     if len(size):
-        prior, future = carray(_registers(), states), carray(_registers(), states)
-        table, sums = carray(_registers(), (states, states)), carray(_registers(), (states, states))
+        prior, future = carray(registers(), states), carray(registers(), states)
+        table, sums = carray(registers(), (states, states)), carray(registers(), (states, states))
     else:
         prior, future, table, sums = np.empty(states), np.empty(states), moves, flows
     for i in range(states):
@@ -245,7 +118,7 @@ def _log_sum(one: Array, other: Array) -> float:
     """log(sum(exp(one + other)))"""
     top, total = -np.inf, 0.0
     for i in range(len(one)):
-        top = _more(top, one[i] + other[i])
+        top = more(top, one[i] + other[i])
     for i in range(len(one)):
         if one[i] + other[i] > top - 40:
             total += math.exp(one[i] + other[i] - top)
@@ -278,7 +151,7 @@ def filter_exactly(moves: Array, logs: Array, scores: Array, priors: Array, gain
 def _least(values: Array) -> float:
     top = -np.inf
     for i in range(len(values)):
-        top = _more(top, -values[i])
+        top = more(top, -values[i])
     return -top
 
 
@@ -296,9 +169,9 @@ def _relax(row: Array, logs: Array, reach: Array, low: float, high: float, work:
         c, d = chosen[min(k + 2, last)], chosen[min(k + 3, last)]
         from_a, from_b, from_c, from_d = row[a], row[b], row[c], row[d]
         for j in range(len(row)):
-            one = _more(from_a + logs[a, j], from_b + logs[b, j])
-            other = _more(from_c + logs[c, j], from_d + logs[d, j])
-            best[j] = _more(best[j], _more(one, other))
+            one = more(from_a + logs[a, j], from_b + logs[b, j])
+            other = more(from_c + logs[c, j], from_d + logs[d, j])
+            best[j] = more(best[j], more(one, other))
 
 
 @kernel
@@ -311,7 +184,7 @@ def best_path(
     They let a large model skip, exactly, the many moves that cannot win.
     """
     states, steps = len(size) or len(start), len(scores)
-    best = carray(_registers(), states) if len(size) else np.empty(states)
+    best = carray(registers(), states) if len(size) else np.empty(states)
     chosen, tops = np.empty(states, np.uint64), np.empty(steps)
     stay, way_out, way_in = bounds[0], bounds[1], bounds[2]
     for j in range(states):
@@ -320,17 +193,17 @@ def best_path(
         top = lead = -np.inf
         for j in range(states):
             score = scores[t, j] = scores[t, j] + best[j]
-            top = _more(top, score)
+            top = more(top, score)
         if top == -np.inf:  # an impossible step: go by the transitions alone
             for j in range(states):
-                scores[t, j], top = best[j], _more(top, best[j])
+                scores[t, j], top = best[j], more(top, best[j])
         tops[t] = top
         for j in range(states):
-            best[j], lead = scores[t, j] + stay[j], _more(lead, scores[t, j] + way_out[j])
+            best[j], lead = scores[t, j] + stay[j], more(lead, scores[t, j] + way_out[j])
         if len(size):
             for i in range(states):
                 for j in range(states):
-                    best[j] = _more(best[j], scores[t, i] + logs[i, j])
+                    best[j] = more(best[j], scores[t, i] + logs[i, j])
         else:  # the leaders first: they raise the bar for the rest
             _relax(scores[t], logs, way_out, lead - 1.5, np.inf, (best, chosen))
             _relax(scores[t], logs, way_out, _least(best), lead - 1.5, (best, chosen))
@@ -344,6 +217,6 @@ def best_path(
             for i in range(states):
                 score = scores[t - 1, i] + logs[i, state]
                 leader = i if score > top else leader
-                top = _more(score, top)
+                top = more(score, top)
             state = leader
     path[0] = state

@@ -77,6 +77,8 @@ class Layout:
         unnamed = any(header) and not _TIME.fullmatch(_plain(header[0]))
         if unnamed and all(_filled(row) == width + 1 and cells.is_date(row[0]) for row in rows):
             header, width = ["", *header], width + 1  # R leaves out the name of the dates
+        dated = [index + 1 for index, cell in enumerate(rows[0]) if cells.is_date(cell)]
+        width = max([width, *dated[:1]])  # the dates may come last, with no name
         header = [*header, *[""] * width][:width]
         names = [_plain(name) for name in header]
         columns = [

@@ -1,7 +1,7 @@
 """The scorer that ships no weights: it refits regimes to the stream's own past as it goes.
 
-Four experts forecast each move: the share of rises, their share after a move like the last, and
-HMMs of two and three regimes. Each counts in proportion to how well it has called earlier moves,
+Five experts forecast each move: the share of rises, their share after a move like the last, and
+HMMs of two, three and four regimes. Each counts by how well it has called earlier moves,
 so regimes that mean nothing are soon ignored.
 """
 
@@ -17,7 +17,13 @@ from tagstream.stage import Part, State, Steps
 from tagstream_plugins.tasks.trend.calls import UNKNOWN
 from tagstream_plugins.tasks.trend.regimes import VARIANCE_FLOOR, Regimes, by_tick, merit, tamed
 
-STATES = (2, 3)
+# Where EM starts for each number of regimes: their drifts and volatilities, in standard deviations.
+GUESSES = {
+    2: [(-0.5, 0.9), (0.5, 0.9)],
+    3: [(-0.5, 0.9), (0, 0.9), (0.5, 0.9)],
+    4: [(-0.6, 1.3), (-0.3, 0.55), (0.3, 0.55), (0.6, 1.3)],
+}
+STATES = tuple(GUESSES)
 FIRST_FIT = 40  # moves
 GROWTH = 1.15  # a young stream is refitted whenever it has grown by this much
 FRESH_EVERY = 4  # refits; a fresh start gets EM out of an optimum that the data have outgrown
@@ -63,7 +69,8 @@ class _Learning(State):
         return scores
 
     def _forecast(self, moves: np.ndarray) -> tuple[np.ndarray, Any]:
-        experts, regimes = np.full((len(self.weights), len(moves) + 1), 0.5), UNKNOWN
+        experts = np.full((len(self.weights), len(moves) + 1), 0.5)
+        regimes: Any = UNKNOWN
         for index, model in enumerate(self.models):
             experts[2 + index], names, self.priors[index] = model.follow(moves, self.priors[index])
             regimes = names if index == self.namer else regimes
@@ -91,11 +98,11 @@ class _Learning(State):
 
 
 def _fresh(data: Data, states: int) -> tuple[Chain, Gaussian]:
-    """Lasting regimes that differ in their drift."""
+    """Lasting regimes, scaled to the data."""
     mean, variance = data.rows.mean(), data.rows.var() + data.floor[0]
     chain = Chain(np.full(states, 1 / states), 0.92 * np.eye(states) + 0.08 / states)
-    drifts = mean + np.linspace(-0.5, 0.5, states) * variance**0.5
-    return chain, Gaussian(drifts, np.full(states, 0.8 * variance))
+    drifts, spreads = np.array(GUESSES[states]).T * variance**0.5
+    return chain, Gaussian(mean + drifts, spreads**2)
 
 
 @kernel

@@ -45,7 +45,7 @@ class Regimes:
         """With no change of regime ruled out merely because it has not happened yet."""
         return cls(0.999 * transitions + 0.001 / len(transitions), emissions)
 
-    def follow(self, moves: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, ...]:
+    def follow(self, moves: np.ndarray, prior: np.ndarray) -> tuple[Any, ...]:
         """Forecasts from `prior` and after each move: the chance of a rise, and the likeliest
         regime of the move to come. Last, the prior to go on from."""
         scores = self.emissions.score_rows(moves.astype(np.float64)[:, None])

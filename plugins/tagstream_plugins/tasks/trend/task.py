@@ -32,7 +32,7 @@ class Options(options.Options):
 @dataclass(frozen=True)
 class Training(Reading):
     method: Literal["hmm", "rnn"] = option("hmm", "regimes fitted by EM, or a recurrent network")
-    regimes: int | None = option(None, "the HMM's states (default: 2 or 3, as fits best)")
+    regimes: int | None = option(None, "the HMM's states (default: 2 to 4, as fits best)")
     size: bool = option(False, "have the RNN predict the size of the move too")
     epochs: int = option(30, "passes over the data")
     seed: int = option(0, "the same seed gives the same model")
