@@ -89,6 +89,7 @@ def _final(model: Model, whole: Any) -> None:
         _exact_offsets(model.using(max_lag=end % 3), whole[:end])  # closing always succeeds
     stream, taps = _tapped(model)
     labels = [*stream.feed(whole), *stream.close()]
+    _same(1, "the task's shortcut differs from its pipeline", model.tag(whole), labels)
     if not any(tap.forced for tap in taps) and not any(label.forced for label in labels):
         patient = model.tag(whole, max_lag=max(1000, model.options.max_lag))
         places = ([(one.start, one.end, one.tag) for one in each] for each in (labels, patient))

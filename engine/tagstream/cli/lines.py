@@ -63,9 +63,10 @@ class LineStream:
             added = breaks + np.arange(1, len(breaks) + 1)
             shifts = base - np.searchsorted(added, labels.starts, "right")
             if isinstance(labels, Spans):
-                labels.table["start"] += shifts
-                labels.table["end"] += shifts
-                yield Spans(labels.table, labels.tags, batch, base)
+                table = labels.table.copy()
+                table["start"] += shifts
+                table["end"] += shifts
+                yield Spans(table, labels.tags, batch, base)
             else:
                 yield _moved(labels, shifts.tolist())
             base += len(batch)
