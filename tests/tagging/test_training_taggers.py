@@ -141,3 +141,10 @@ def test_without_pytorch_rnn_says_what_to_do_and_hmm_works(tmp_path):
     assert not (tmp_path / "model").exists()
     assert run(*train, "--method", "hmm", before=hidden).returncode == 0
     assert found(tagstream.load(tmp_path / "model")) == [("Orbit Mini", "PRODUCT")]
+
+
+def test_counted_methods_are_calibrated_without_a_dev_set(shared):
+    folder = shared / "data/text/open/th/ud-tud"
+    model = tagstream.train("segment", folder / "th_tud-ud-dev.conllu.gz", method="hmm")
+    report = tagstream.evaluate(model, folder / "th_tud-ud-test.conllu.gz")
+    assert report["calibration_error"] < 0.07

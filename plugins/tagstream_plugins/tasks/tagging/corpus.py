@@ -24,7 +24,7 @@ from tagstream_plugins.tasks.tagging.readers.example import (
 )
 from tagstream_plugins.tasks.tagging.readers.lines import TAGGED_WORD, read_tagged, read_words
 
-__all__ = ["LAYOUTS", "Example", "read_examples"]
+__all__ = ["LAYOUTS", "Example", "files_in", "read_examples"]
 
 LAYOUTS = {
     "conllu": read_conllu,
@@ -52,7 +52,7 @@ def read_examples(
         if not isinstance(item, str | os.PathLike):
             examples.append(_from_memory(item, task, f"example {number}"))
             continue
-        for path in _files(Path(item)):
+        for path in files_in(Path(item)):
             lines = read_lines(path, encoding)
             read = LAYOUTS[layout or _layout_of(lines, task)]
             examples += read(lines, str(path), task)
@@ -63,13 +63,14 @@ def read_examples(
     return examples
 
 
-def _files(path: Path) -> Iterator[Path]:
+def files_in(path: Path) -> Iterator[Path]:
+    """The file itself, or the data files under a folder."""
     if not os.path.isdir(path):
         yield path
         return
     for child in sorted(path.glob("[!.]*")):
         if not _NOT_DATA.match(child.name):
-            yield from _files(child)
+            yield from files_in(child)
 
 
 def _layout_of(lines: Sequence[str], task: str) -> str:

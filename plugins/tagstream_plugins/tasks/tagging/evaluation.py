@@ -141,7 +141,7 @@ def stream_by_steps(model: Model, text: str) -> tuple[list[Label], float]:
     how many steps came after a label's last before it was final."""
     starts = steps_of(model.pipeline[0], text).spans[:, 0]
     cuts = [0, *starts[1:].tolist(), len(text)]
-    stream, labels, fed = model.stream(), list[Label](), []
+    stream, labels, fed = model.stream(), list[Label](), list[int]()
     for count, (start, end) in enumerate(pairwise(cuts), 1):
         labels += stream.feed(text[start:end])
         fed += [count] * (len(labels) - len(fed))

@@ -45,6 +45,7 @@ def words_are_unspaced(examples: Iterable[Example]) -> bool:
 
 
 def usual_front(examples: Sequence[Example], unit: str, options: Any) -> tuple[Part, Part]:
+    templates: tuple[str, ...]
     sample = examples[:: len(examples) // 1000 + 1]
     if unit == "word" or (unit == "auto" and not is_unspaced("".join(e.text for e in sample))):
         tokenizer, templates = WordTokenizer(), WORD_TEMPLATES

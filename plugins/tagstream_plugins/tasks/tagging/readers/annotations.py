@@ -59,7 +59,7 @@ def _parse(text: str, name: str, first_line: int) -> Any:
 
 def _marks(record: dict[str, Any]) -> list[Any] | None:
     """A record's spans in its tool's own form; None if nobody has annotated it yet."""
-    marks = next((record[key] for key in _SPAN_KEYS if record.get(key)), [])
+    marks: list[Any] = next((record[key] for key in _SPAN_KEYS if record.get(key)), [])
     if isinstance(record.get("data"), dict):  # Label Studio: one entry for each annotator
         done = [entry for entry in marks if not entry.get("was_cancelled")]
         if not done:
