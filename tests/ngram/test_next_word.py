@@ -31,7 +31,7 @@ def rnn():
 )
 def test_each_word_is_labelled_at_once(tmp_path, encoding, newline):
     (tmp_path / "text").write_text(CHINESE * 3, encoding, newline=newline)
-    stream = tagstream.train("next-word", tmp_path / "text", order=2, smoothing=False).stream()
+    stream = tagstream.train("next-word", tmp_path, order=2, smoothing=False).stream()
     [first], [second] = stream.feed("我 "), stream.feed("爱 ")
     assert (first.text, first.tag, first.confidence) == ("我", "爱", pytest.approx(2 / 4))
     assert first.extra["next"] == pytest.approx({"爱": 2 / 4, "喜欢": 1 / 4, "愿意": 1 / 4})

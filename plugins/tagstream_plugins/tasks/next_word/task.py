@@ -38,7 +38,7 @@ class Reading:
 class NextWordTraining(Reading):
     method: Literal["ngram", "rnn"] = option("ngram", "ngram or rnn")
     unit: Literal["auto", "word", "character"] = option("auto", "a step: word or character")
-    vocabulary: int | None = option(None, "most words to know (default: all; for rnn, 10,000)")
+    vocabulary: int | None = option(None, "most words to know (default: all; for rnn, 5,000)")
     order: int = option(3, "ngram: 1 for unigrams, 2 for bigrams, 3 for trigrams")
     smoothing: bool = option(True, "ngram: Kneser-Ney smoothing")
     limit: int | None = option(None, "ngram: most bigrams and trigrams to keep (default: all)")

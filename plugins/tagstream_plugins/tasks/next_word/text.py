@@ -9,7 +9,7 @@ from typing import Any
 from tagstream.errors import TagstreamError
 from tagstream.files import read_lines
 from tagstream.stage import Part
-from tagstream_plugins.tasks.tagging.corpus import read_examples
+from tagstream_plugins.tasks.tagging.corpus import files_in, read_examples
 from tagstream_plugins.tasks.tagging.lessons import is_unspaced, steps_of
 from tagstream_plugins.tokenizers.text import CharacterTokenizer, WordTokenizer
 
@@ -18,11 +18,12 @@ SPACED = 6.5  # Chinese or Thai with spaces between its words has one in fewer c
 
 
 def read(data: list[Any], encoding: str | None) -> list[str]:
-    """The lines of all the items: files, or lists of words."""
+    """The lines of all the items: files, folders, or lists of words."""
     lines = []
     for number, item in enumerate(data, 1):
         if isinstance(item, str | os.PathLike):
-            lines += _read_file(Path(item), encoding)
+            for path in files_in(Path(item)):
+                lines += _read_file(path, encoding)
         elif isinstance(item, list | tuple) and all(isinstance(word, str) for word in item):
             lines.append(" ".join(item))
         else:

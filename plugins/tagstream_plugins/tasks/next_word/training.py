@@ -11,9 +11,9 @@ from tagstream.training import loop
 from tagstream.training.network import Trainable
 from tagstream_plugins.tasks.next_word.rnn import RnnPredictor
 
-USUAL_VOCABULARY = 10_000
+USUAL_VOCABULARY = 5_000  # the softmax is most of the work
 ENOUGH_TO_SPLIT = 400  # sentences; with fewer, all are learnt from
-STEP_BUDGET = 1_500_000  # by default, train on about this many words in all
+STEP_BUDGET = 1_200_000  # by default, train on about this many words in all
 
 
 def train_rnn(train: list[list[str]], dev: list[list[str]], options: Any) -> RnnPredictor:
@@ -38,7 +38,7 @@ def train_rnn(train: list[list[str]], dev: list[list[str]], options: Any) -> Rnn
     counts = np.bincount(targets, minlength=len(words)) + 0.1
     output.bias = torch.nn.Parameter(torch.tensor(np.log(counts / counts.sum())).float())
 
-    batch = min(max(len(targets) // 64, 32), 512)
+    batch = min(max(len(targets) // 64, 32), 256)
     epochs = max(min(STEP_BUDGET // len(targets), 20), 1, min(400 * batch // len(targets), 400))
     schedule = loop.Schedule(options.epochs or epochs, batch, 8e-3, decay=0.1, seed=options.seed)
     loop.fit(network, lessons, exam, schedule)
