@@ -9,20 +9,30 @@ import argparse
 import gzip
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import logit
 
 from tagstream import modelfile
 from tagstream.decode import WordGraph
 from tagstream.files import read_lines, write_atomically
-from tagstream.ngram import NGram
+from tagstream.ngram import UNKNOWN, NGram
 from tagstream_plugins.tasks.speech import shipped
 from tagstream_plugins.tasks.speech.bigram import mix, read_sentences
+from tagstream_plugins.tasks.speech.evaluation import Clip, align, read_clips, with_noise
 from tagstream_plugins.tasks.speech.labeller import SpokenWords
 from tagstream_plugins.tasks.speech.lexicon import Lexicon
-from tagstream_plugins.tasks.speech.spoken import spoken_words
+from tagstream_plugins.tasks.speech.phrases import listen_for
+from tagstream_plugins.tasks.speech.spoken import DIGITS, spoken_words
+from tagstream_plugins.tasks.speech.task import SpeechOptions
+
+Scored = tuple[np.ndarray, list[str]]
 
 BOOKS = "speech/text/librispeech-lm.txt.gz"
 # Each kind of text gets its own bigram, and this share of the mixture.
@@ -34,15 +44,28 @@ RAW = {
     "requests": "sgd-assistant taskmaster4 self-instruct",
 }
 PAIRS = 1_200_000
-SEARCH = {
-    "silence_penalty": 1.0,
-    "weight": 0.7,
-    "insertion": 0.0,
-    "beam": 14.0,
+# Tuned on the dev splits. Each unit's bonus is a share of minus its log frequency.
+DICTATION: dict[str, Any] = {
+    "silence_penalty": 2.2,
+    "hesitation": 0.2,
+    "weight": 0.65,
+    "insertion": -0.3,
+    "beam": 9.0,
     "max_active": 1000,
-    "pause": 20,
+    "pause": 15,
     "longest": 200,
 }
+PHRASES: dict[str, Any] = {
+    "silence_penalty": 2.6,
+    "hesitation": 0.2,
+    "unknown": -3.1,
+    "weight": 1.0,
+    "insertion": 0.0,
+    "beam": 22.0,
+    "max_active": 500,
+    "pause": 9,
+}
+DICTATION_BONUS, PHRASES_BONUS = 0.6, 0.3
 DICTIONARY_CREDIT = "The CMU Pronouncing Dictionary, (c) Carnegie Mellon University (BSD-style)"
 CREDITS = [
     "LibriSpeech transcripts, (c) 2014 Vassil Panayotov (CC BY 4.0)",
@@ -65,9 +88,9 @@ def build_lexicon(path: Path) -> Lexicon:
         if spoken_words(word) == [word]:
             entries[word][re.sub(r"\d", "", sound)] = None
     phones = ("", *sorted(set(" ".join(chain.from_iterable(entries.values())).split())))
-    graph = WordGraph.of({"a": [[phones.index("AH")]]}, units=len(phones), silence=0)
+    graph = WordGraph.of({"a": [[phones.index("AH")]]}, units=len(phones), silence=0, longest=200)
     text = "\n".join(f"{word} {','.join(ways)}" for word, ways in entries.items())
-    return Lexicon(graph, SpokenWords.of(graph, 0.0, phones, text))
+    return Lexicon(graph, SpokenWords.of(graph, dictionary=text, phones=phones))
 
 
 def count_bigrams(data: Path, lexicon: Lexicon) -> list[NGram]:
@@ -81,25 +104,83 @@ def count_bigrams(data: Path, lexicon: Lexicon) -> list[NGram]:
     return [NGram.count(texts[kind], 2, vocabulary=words) for kind in SHARES]
 
 
-def build_graph(lm: NGram, lexicon: Lexicon) -> WordGraph:
-    # Eighths of a nat cost no accuracy, and compress well.
-    rounded = {"scores2": np.round(lm.arrays["scores2"] * 8) / 8}
+def score(clips: Iterable[Clip]) -> list[Scored]:
+    acoustic = modelfile.parse(shipped.ACOUSTIC.read_bytes())[1]
+    scored = []
+    for samples, rate, text in clips:
+        tokenizer, *stages = (part.start(SpeechOptions(rate=rate)) for part in acoustic)
+        block = steps = tokenizer.push(samples, True)
+        for stage in stages:
+            block = stage.push(block, steps)
+        scored.append((block.copy(), text.split()))
+    return scored
+
+
+def unit_bonus(dev: list[Scored], share: float) -> list[float]:
+    mass = np.exp(np.concatenate([scores for scores, _ in dev])).mean(axis=0)[1:]
+    rarity = np.average(np.log(mass), weights=mass) - np.log(mass)
+    return [0.0, *(share * rarity.astype(float)).round(2).tolist()]
+
+
+def calibrate(graphs: Iterable[WordGraph], dev: list[Scored], clues: int) -> list[float]:
+    """Logistic regression of whether a word is right, on the graph's first few clues."""
+    rows, right = [], []
+    for graph in graphs:
+        columns = []
+        for weights in np.eye(4)[:clues]:  # a weight for one clue alone makes the graph show it
+            probe = WordGraph(
+                asdict(graph.config) | {"calibration": (weights / 10).tolist()}, graph.arrays
+            )
+            heard = [_words(probe, scores) for scores, _ in dev]
+            columns.append(10 * logit(np.concatenate(heard)["confidence"].astype(float)))
+        rows.append(np.column_stack(columns))
+        for runs, (_, said) in zip(heard, dev, strict=True):
+            right += align(said, [graph.words[state] for state in runs["state"]])[1]
+    x, signs = np.vstack(rows), np.where(right, 1, -1)
+    fit = minimize(lambda w: np.logaddexp(0, -signs * (x @ w)).sum() + w @ w / 20, np.zeros(clues))
+    return [*fit.x.round(3).tolist(), *[0.0] * (4 - clues)]
+
+
+def _words(graph: WordGraph, scores: np.ndarray) -> np.ndarray:
+    runs = graph.start(SpeechOptions()).advance(scores, np.array([len(scores)]))
+    return runs[runs["state"] > UNKNOWN]
+
+
+def write_lexicon(lexicon: Lexicon, bonus: list[float], dev: list[Scored]) -> None:
+    def labeller(search: dict[str, Any]) -> SpokenWords:
+        config = asdict(lexicon.labeller.config) | {"phrase_search": search}
+        return SpokenWords(config, lexicon.labeller.arrays)
+
+    search = PHRASES | {"unit_bonus": bonus}
+    lists = (DIGITS, shipped.COMMANDS, DIGITS + shipped.COMMANDS)
+    graphs = [listen_for(lexicon.graph, labeller(search), words, None)[0] for words in lists]
+    parts = [lexicon.graph, labeller(search | {"calibration": calibrate(graphs, dev, 3)})]
+    modelfile.write(shipped.LEXICON, "speech", parts, {"credits": [DICTIONARY_CREDIT]})
+
+
+def write_language(lm: NGram, lexicon: Lexicon, bonus: list[float], dev: list[Scored]) -> None:
+    # Eighths of a nat are fine enough, and compress well.
+    lm = NGram(None, lm.arrays | {"scores2": np.round(lm.arrays["scores2"] * 8) / 8})
     spellings = {word: lexicon.ways(word) for word in lm.words}
-    config = {"units": len(lexicon.phones), "silence": 0, **SEARCH}
-    return WordGraph.of(spellings, NGram(None, lm.arrays | rounded), **config)
+    config = DICTATION | {"units": len(lexicon.phones), "silence": 0, "unit_bonus": bonus}
+    config["calibration"] = calibrate([WordGraph.of(spellings, lm, **config)], dev, 4)
+    graph = WordGraph.of(spellings, lm, **config)
+    dumped = modelfile.dump("speech", [graph], {"credits": CREDITS})
+    write_atomically(shipped.LANGUAGE, gzip.compress(dumped, 7, mtime=0))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the public data")
     data = parser.parse_args().data
+    books = score(read_clips(data / "speech/librispeech/dev.tsv.gz"))
+    words = list(read_clips(data / "speech/commands/dev.tsv.gz"))
+    noise = list(read_clips(data / "speech/noise/train.tsv.gz"))
     lexicon = build_lexicon(data / "speech/text/cmudict.dict.gz")
-    parts = [lexicon.graph, lexicon.labeller]
-    modelfile.write(shipped.LEXICON, "speech", parts, {"credits": [DICTIONARY_CREDIT]})
-    graph = build_graph(mix(count_bigrams(data, lexicon), [*SHARES.values()], PAIRS), lexicon)
-    dumped = modelfile.dump("speech", [graph], {"credits": CREDITS})
-    write_atomically(shipped.LANGUAGE, gzip.compress(dumped, 7, mtime=0))
-    print(f"{len(graph.words):,} words, {len(graph.lm.bigram.scores):,} pairs")
+    dev = score([*words, *with_noise(words, noise, 10)])
+    write_lexicon(lexicon, unit_bonus(books, PHRASES_BONUS), dev)
+    lm = mix(count_bigrams(data, lexicon), [*SHARES.values()], PAIRS)
+    write_language(lm, lexicon, unit_bonus(books, DICTATION_BONUS), books)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,11 @@ class WordGraph(Part):
         #: "hmm": units repeat, and silence falls only between words. "exact": one step a unit.
         topology: Literal["ctc", "hmm", "exact"] = "ctc"
         silence: int | None = None
+        #: Taken off each silent step, and off each further one inside a word.
         silence_penalty: Score = 0.0
+        hesitation: Score = 0.0
+        #: Added to each unit's scores, such as to offset how common it is.
+        unit_bonus: tuple[Score, ...] = ()
         #: If set, any single unit also spells "<unk>", with this score added.
         unknown: Score | None = None
         #: A word scores `weight` times the bigram's log probability, plus `insertion`.
@@ -101,12 +105,12 @@ class WordGraph(Part):
         # A plain tuple is much quicker to pass to a kernel than a named one.
         self.graph = (
             places, ending, lengths, unigram, bigram.backoff * weight, bigram.starts,
-            bigram.successors, scores, *self._loops(),
+            bigram.successors, scores, *self._loops(), self._unit_bonus(),
         )  # fmt: skip
         rules = (
             not self.exact, config.topology == "ctc", -1 if silence is None else silence,
             len(places) - self.width, config.max_active, config.pause or 0, config.longest, 0,
-            config.beam or math.inf, config.silence_penalty, *config.calibration,
+            config.beam or math.inf, config.hesitation, *config.calibration,
         )  # fmt: skip
         self.rules = np.array([rules], kernels.RULES)
 
@@ -134,6 +138,14 @@ class WordGraph(Part):
         stay = self.array("stay", np.float32, self.width)
         self.require((stay < 0).all(), "each unit's log probability of staying must be under 0")
         return stay, np.log(-np.expm1(stay))
+
+    def _unit_bonus(self) -> np.ndarray:
+        config, bonus = self.config, np.zeros(self.width, np.float32)
+        self.require(len(config.unit_bonus) in (0, config.units), "it needs one bonus a unit")
+        bonus[: len(config.unit_bonus)] = config.unit_bonus
+        if config.silence is not None:
+            bonus[config.silence] -= config.silence_penalty
+        return bonus
 
     def spellings(self) -> dict[str, list[list[int]]]:
         """Each word's variants, as `of` takes them."""

@@ -256,7 +256,8 @@ def _search_dense(
 # final unit of a word, after which the root's children follow. Token state = place * 2 + silent.
 PLACE = np.dtype(
     [(name, "i4") for name in ("unit", "children", "children_end", "words", "words_end")]
-    + [("hope", "f4")],  # the best unigram score further down, paid in advance
+    # The best unigram score further down, which is paid in advance; and the best here or there.
+    + [("hope", "f4"), ("best", "f4")],
     align=True,
 )
 # `word` is the last one finished. In a tail, `done` is its node, which paths leaving take as tip.
@@ -276,17 +277,18 @@ SEARCH = np.dtype(
 RULES = np.dtype(
     [(name, "i8") for name in ("repeats", "ctc", "silence", "tails", "max_active", "pause")]
     + [(name, "i8") for name in ("longest", "max_lag")]
-    + [(name, "f8") for name in ("beam", "silence_penalty", "bias", "lead", "misfit", "rarity")],
+    + [(name, "f8") for name in ("beam", "hesitation", "bias", "lead", "misfit", "rarity")],
     align=True,
 )
 NO_WORD, SENTENCE_START, SENTENCE_END = -1, 1, 2
 BETWEEN = 1  # the state of silence between words
+SURPRISE = 2.0  # a word's bigram is looked up if its unigram comes this near the beam
 MAX_LEAD = 12.0
 BINS = 64
 
 
 class Graph(NamedTuple):
-    """The prefix tree, the weighted bigram, and the scores for staying in and leaving a unit."""
+    """The prefix tree, the weighted bigram, and each unit's scores: to stay, leave and be in."""
 
     places: Array
     words: Array
@@ -298,6 +300,7 @@ class Graph(NamedTuple):
     scores: Array
     stay: Array
     leave: Array
+    bonus: Array
 
 
 class Paths(NamedTuple):
@@ -310,7 +313,7 @@ class Paths(NamedTuple):
     moments: Array
 
 
-@inner
+@inner(forceinline=True)
 def _bigram(graph: Graph, before: int, word: int) -> float:
     low, high = graph.starts[before], graph.starts[before + 1]
     left = high - low
@@ -323,7 +326,7 @@ def _bigram(graph: Graph, before: int, word: int) -> float:
     return graph.backoff[before] + graph.unigram[word]
 
 
-@inner
+@inner(forceinline=True)
 def _offer(
     fresh: Array, slots: Array, count: int, state: int, word: int, score: float, misfit: float,
     tip: int, first: int,
@@ -354,7 +357,9 @@ def _spread(
 ) -> int:  # fmt: skip
     """Take each token one step on, by `row` (best score 0) or along the unit `only`."""
     places, count, floor = graph.places, np.int64(0), -np.inf
-    between = np.int64(BETWEEN)
+    between, loudest = np.int64(BETWEEN), -np.inf
+    for column in range(len(row)):
+        loudest = max(loudest, row[column] if column != rules.silence else -np.inf)
     for token in tokens:
         state, word = np.int64(token.state), np.int64(token.word)
         place, silent, tail = places[state >> 1], state & 1, state >> 1 >= rules.tails
@@ -362,6 +367,7 @@ def _spread(
         unit = rules.silence if silent else place.unit
         if rules.repeats and (state == BETWEEN or step - token.first < rules.longest):
             score = token.score + row[unit] + graph.stay[unit]
+            score -= rules.hesitation if silent and within else 0.0
             if score > floor:
                 floor, misfit = max(floor, score - beam), token.misfit - row[unit]
                 count = _offer(
@@ -383,12 +389,15 @@ def _spread(
         while only >= 0 and high - low > 1:
             middle = (low + high) >> 1
             low, high = (middle, high) if places[middle].unit <= only else (low, middle)
+        if base + loudest + SURPRISE <= floor and rules.repeats:
+            continue
         base -= place.hope
         for index in range(low, high):
             child = places[index]
             heard = row[child.unit] if only < 0 else (0.0 if child.unit == only else -np.inf)
             reach, strain = base + heard, misfit - heard
-            if not reach > floor or (rules.ctc and child.unit == unit):
+            hopeless = reach + child.best + SURPRISE <= (floor if rules.repeats else -np.inf)
+            if hopeless or (rules.ctc and child.unit == unit):
                 continue
             score = reach + child.hope
             if score > floor:
@@ -545,7 +554,7 @@ def _search_words(
 
         only, top = np.int64(ids[index]) if len(ids) else -1, -np.inf
         for unit in range(scores.shape[1]):
-            heard = scores[index, unit] - (rules.silence_penalty if unit == rules.silence else 0.0)
+            heard = scores[index, unit] + graph.bonus[unit]
             row[unit] = heard if abs(heard) < 1e30 else -np.inf
             top = max(top, row[unit])
         for unit in range(scores.shape[1]):

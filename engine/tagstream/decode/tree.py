@@ -30,12 +30,14 @@ def prefix_tree(
     for places, scores in passed:
         np.maximum.at(hope, places, scores)
     hope[0] = 0
+    best = hope.copy()
+    np.maximum.at(best, reached, hopes)
     children = 1 + np.append(0, np.cumsum(np.bincount(parent, minlength=count)))
     ending = np.append(0, np.cumsum(np.bincount(reached, minlength=count)))
 
     places = np.zeros(count + width, PLACE)
     tree, tails = places[:count], places[count:]
-    tree["unit"], tree["hope"] = np.append(-1, unit), hope
+    tree["unit"], tree["hope"], tree["best"] = np.append(-1, unit), hope, best
     tree["children"], tree["children_end"] = children[:-1], children[1:]
     tree["words"], tree["words_end"] = ending[:-1], ending[1:]
     tails["unit"], tails["children"], tails["children_end"] = np.arange(width), *children[:2]

@@ -34,7 +34,7 @@ def rebuild(paths: Sequence[PathLike], options: Any) -> Model:
     known = old.spellings()
     spellings = {w: lexicon.supplied.get(w) or known.get(w) or lexicon.ways(w) for w in lm.words}
     graph = WordGraph.of(spellings, lm, old.arrays.get("stay"), **asdict(old.config))
-    labeller = lexicon.labeller.for_graph(graph, lexicon.labeller.config.threshold)
+    labeller = lexicon.labeller.for_graph(graph)
     return Model(base.task, [*base.parts[:-2], graph, labeller], base.info)
 
 

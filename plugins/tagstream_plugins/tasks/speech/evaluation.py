@@ -4,7 +4,7 @@ import csv
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -110,6 +110,16 @@ def align(said: Sequence[str], heard: Sequence[str]) -> tuple[Counter[str], list
         else:
             j, edits["insertions"] = j - 1, edits["insertions"] + 1
     return edits, matched
+
+
+def with_noise(clips: Iterable[Clip], noises: Sequence[Clip], decibels: float) -> Iterator[Clip]:
+    """Each clip with a stretch of noise, that much quieter over the whole clip, mixed in."""
+    random = np.random.default_rng(0)
+    for clip, noise in zip(clips, cycle(noises)):
+        at = random.integers(len(noise.samples)) + np.arange(len(clip.samples))
+        stretch = noise.samples.take(at, mode="wrap")
+        gain = clip.samples.std() / (stretch.std() + 1e-9) / 10 ** (decibels / 20)
+        yield clip._replace(samples=(clip.samples + gain * stretch).clip(-1, 1))
 
 
 def read_clips(item: Any) -> Iterator[Clip]:

@@ -1,7 +1,7 @@
 """Turns the word graph's runs into words with their times."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -29,24 +29,21 @@ class SpokenWords(Part):
         threshold: Annotated[float, Meta(ge=0, le=1)] = 0.0
         #: The name of each of the scorer's columns, as the dictionary and users spell with them.
         phones: tuple[str, ...] = ()
+        #: Settings of the graph that change when it listens for a list of phrases.
+        phrase_search: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls,
-        graph: WordGraph,
-        threshold: float = 0.0,
-        phones: tuple[str, ...] = (),
-        dictionary: str = "",
+        cls, graph: WordGraph, threshold: float = 0.0, dictionary: str = "", **config: Any
     ) -> Self:
         """`dictionary` has a line a word: "read R IY D,R EH D"."""
         packed = np.frombuffer(zlib.compress(dictionary.encode(), 9), np.uint8)
         arrays = {"words": graph.words.to_array(), "dictionary": packed}
-        return cls({"threshold": threshold, "phones": phones}, arrays)
+        return cls({"threshold": threshold, **config}, arrays)
 
-    def for_graph(self, graph: WordGraph, threshold: float) -> Self:
+    def for_graph(self, graph: WordGraph) -> Self:
         """The same dictionary, behind another graph."""
-        config = {"threshold": threshold, "phones": self.config.phones}
-        return type(self)(config, self.arrays | {"words": graph.words.to_array()})
+        return type(self)(self.config, self.arrays | {"words": graph.words.to_array()})
 
     def prepare(self) -> None:
         self.words = Vocabulary.stored_in(self)

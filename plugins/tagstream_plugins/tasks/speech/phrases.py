@@ -22,19 +22,9 @@ from tagstream_plugins.tasks.speech.lexicon import MAX_WAYS, Lexicon
 MAX_PHRASES, MAX_WORDS = 50_000, 40
 ALL_WAYS = 20_000  # a long list gets fewer variants of each phrase, so that it is ready as soon
 
-# Tuned for the shipped acoustic model, on dev splits.
-SEARCH = {
-    "silence_penalty": 1.5,
-    "unknown": -3.0,
-    "weight": 1.0,
-    "insertion": 0.0,
-    "beam": 20.0,
-    "max_active": 500,
-    "pause": 10,
-    "calibration": (0.0, 1.0, 0.0, 0.0),
-}
-SWITCH = -6.0
-THRESHOLD = 0.0
+# Log scores: for an utterance to open with "<unk>", and to pass between it and a phrase.
+OPENING, SWITCH = -3.5, -8.0
+ANY_UNIT = -3.0  # for each unit of "<unk>", where the model has no setting of its own
 
 
 @lru_cache(8)
@@ -50,17 +40,14 @@ def listen_for(
     spellings = {phrase: lexicon.join(words, most) for phrase, words in said.items()}
 
     old = lexicon.graph
-    config, threshold = asdict(old.config), lexicon.labeller.config.threshold
-    if lexicon.phones:
-        config, threshold = config | SEARCH, THRESHOLD
-    else:
-        own = old.spellings().get(MARKERS[UNKNOWN], [])
-        spellings[MARKERS[UNKNOWN]] = own
-        config["longest"] = min(config["longest"] * max(map(len, said.values())), 100_000)
-        if config["topology"] == "ctc" and config["unknown"] is None:
-            config["unknown"] = SEARCH["unknown"]
+    config = asdict(old.config) | lexicon.labeller.config.phrase_search
+    config["longest"] = min(old.config.longest * max(map(len, said.values())), 100_000)
+    if old.config.topology == "ctc" and config["unknown"] is None:
+        config["unknown"] = ANY_UNIT
+    if isinstance(config["pause"], int) and any(len(words) > 1 for words in said.values()):
+        config["pause"] *= 2  # people hesitate inside a phrase, and a longer one may yet match
     new = WordGraph.of(spellings, _grammar(Vocabulary(said)), old.arrays.get("stay"), **config)
-    return new, lexicon.labeller.for_graph(new, threshold)
+    return new, lexicon.labeller.for_graph(new)
 
 
 def _words_of(phrases: tuple[str, ...], lexicon: Lexicon) -> dict[str, list[str]]:
@@ -69,7 +56,7 @@ def _words_of(phrases: tuple[str, ...], lexicon: Lexicon) -> dict[str, list[str]
     said: dict[tuple[str, ...], str] = {}
     for number, line in enumerate(phrases, 1):
         if phrase := " ".join(line.split()):
-            words = lexicon.split(phrase[: 40 * MAX_WORDS])
+            words = lexicon.split(phrase) if len(phrase) <= 40 * MAX_WORDS else []
             if not 1 <= len(words) <= MAX_WORDS or phrase in MARKERS:
                 raise TagstreamError(
                     f"Phrase {number}, {phrase[:80]!r}, must have from 1 to {MAX_WORDS} words."
@@ -86,13 +73,13 @@ def _grammar(words: Vocabulary) -> NGram:
     unigram[[UNKNOWN, END]] = 0
     backoff = np.zeros(len(words), np.float32)
     backoff[UNKNOWN] = SWITCH
-    # "<unk>" lists itself and the end, which are free. Each phrase lists "<unk>", which is not.
+    # "<unk>" lists itself and the end, which are free. The start and each phrase list "<unk>".
     arrays = {
         "words": words.to_array(),
         "unigram": unigram,
         "backoff2": backoff,
-        "starts2": np.array([0, 2, 2, *range(2, 3 + count)], np.int32),
-        "successors2": np.array([UNKNOWN, END] + [UNKNOWN] * count, np.int32),
-        "scores2": np.array([0, 0] + [SWITCH] * count, np.float32),
+        "starts2": np.array([0, 2, 3, *range(3, 4 + count)], np.int32),
+        "successors2": np.array([UNKNOWN, END] + [UNKNOWN] * (1 + count), np.int32),
+        "scores2": np.array([0, 0, OPENING] + [SWITCH] * count, np.float32),
     }
     return NGram(None, arrays)

@@ -14,7 +14,7 @@ from tagstream_plugins.tasks.speech.spoken import DIGITS
 
 COMMANDS = ("yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go")
 ACOUSTIC = model_path("en-acoustic")  # tokenizer, features and scorer
-LEXICON = model_path("en-lexicon")  # the dictionary, behind a graph of the digits
+LEXICON = model_path("en-lexicon")  # the dictionary, and the settings for phrases
 LANGUAGE = model_path("en-language").with_suffix(".safetensors.gz")  # the graph for dictation
 
 
@@ -39,5 +39,5 @@ def commands() -> Model:
 
 def dictation() -> Model:
     labeller: Any = _read(LEXICON)[0][-1]
-    graph = _read(LANGUAGE)[0][0]
-    return _model(graph, labeller.for_graph(graph, threshold=0.0), LANGUAGE)
+    graph: Any = _read(LANGUAGE)[0][0]
+    return _model(graph, labeller.for_graph(graph), LANGUAGE)

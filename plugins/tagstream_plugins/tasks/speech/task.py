@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tagstream.errors import TagstreamError
 from tagstream.options import Options, option
 from tagstream.task import Report, Task
+from tagstream_plugins.tasks.speech import own_words
 
 if TYPE_CHECKING:
     from tagstream.model import Model
@@ -19,7 +20,7 @@ _PRONUNCIATIONS = "lines such as 'zigbee = zig bee' or 'zigbee = Z IH G B IY'"
 
 @dataclass(frozen=True)
 class SpeechOptions(Options):
-    max_lag: int = option(24, "steps to wait for paths to agree before forcing a label")
+    max_lag: int = option(40, "steps to wait for paths to agree before forcing a label")
     rate: int | None = option(None, "samples a second of raw audio (default: 16000)")
     channels: int | None = option(None, "channels of raw PCM (default: 1)")
     phrases: tuple[str, ...] | None = option(None, "hear only these, one a line", lines=True)
@@ -33,7 +34,7 @@ class SpeechOptions(Options):
 
 
 @dataclass(frozen=True)
-class SpeechTraining:
+class SpeechTraining(own_words.Training):
     base: str = option("en-speech", "with text: the model whose bigram is rebuilt")
     keep: float = option(0.3, "with text: the share of the base's bigram to keep, from 0 to 1")
     pronunciations: tuple[str, ...] | None = option(None, _PRONUNCIATIONS, lines=True)
@@ -49,12 +50,10 @@ class Speech(Task):
 
     def train(self, data: list[Any], options: Any) -> Model:
         """Text files rebuild a bigram. A folder of recordings teaches your own words."""
-        if data and not getattr(options, "record", None) and all(map(_may_be_text, data)):
+        if data and not options.record and all(map(_may_be_text, data)):
             from tagstream_plugins.tasks.speech.bigram import rebuild
 
             return rebuild(data, options)
-        from tagstream_plugins.tasks.speech import own_words
-
         return own_words.train(data, options)
 
     def evaluate(self, model: Model, data: list[Any], options: Any) -> Report:
