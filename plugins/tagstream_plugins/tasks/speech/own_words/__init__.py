@@ -22,7 +22,7 @@ class Training:
 
 
 def train(data: list[Any], options: Any) -> Model:
-    """`data` holds folders with a subfolder a word, or (word, samples, rate), and any text files."""
+    """`data` holds folders with a subfolder a word, or (word, samples, rate), and text files."""
     from tagstream_plugins.tasks.speech.own_words.model import build, read_bigram
     from tagstream_plugins.tasks.speech.own_words.takes import read_takes
 

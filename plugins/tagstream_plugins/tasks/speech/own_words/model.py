@@ -38,12 +38,12 @@ FRONT: dict[str, Any] = {
     "floor": 1e-9,
 }
 RUNNING = {"deltas": 1, "mean_seconds": 5}
-SCORING = {"slack": 20, "reach": 55, "worst": 5, "follow": 0.01, "handicap": 1.15}
+SCORING = {"slack": 14, "reach": 52, "worst": 5, "followers": [(0.01, 1.2), (0.1, 1.55)]}
 SEARCH: dict[str, Any] = {
-    "insertion": -9,
+    "insertion": -8,
     "beam": 30,
     "max_active": 2000,
-    "calibration": (0.0, 0.5, 0.0, 0.0),
+    "calibration": (2.3, 0.33, -4.0, 0.0),
 }
 
 
@@ -98,8 +98,8 @@ def _check(model: Model, takes: dict[str, list[Take]]) -> None:
     ]
     if odd:
         warnings.warn(
-            f"Not heard as their own word, so perhaps cut off, noisy or in the wrong folder: "
-            f"{', '.join(odd[:10])}{' and more' if odd[10:] else ''}. Record them again.",
+            f"Not heard as their own word, so perhaps cut off, noisy or too like another word: "
+            f"{', '.join(odd[:10])}{' and more' if odd[10:] else ''}.",
             stacklevel=2,
         )
 

@@ -80,7 +80,7 @@ def next_word(blocks: Iterator[np.ndarray], threshold: float) -> np.ndarray | No
             while len(kept) > margin:
                 kept.popleft()
     raise TagstreamError(
-        f"No word was heard in {PATIENCE:.0f} s: the microphone may be muted, or the room too loud. "
+        f"No word was heard in {PATIENCE:.0f} s: the microphone may be muted or the room loud. "
         "Check it with `tagstream listen`. The takes so far are kept."
     )
 
