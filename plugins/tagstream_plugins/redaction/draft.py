@@ -1,0 +1,129 @@
+"""The text that is held back, with a mark on each character, and how it is written out."""
+
+import re
+
+from tagstream_plugins.redaction.phrases import UNDECIDED
+from tagstream_plugins.redaction.placeholders import PATTERN_TAGS, Numbering, plain_tag
+from tagstream_plugins.redaction.remembered import Remembered
+from tagstream_plugins.redaction.words import (
+    LETTER,
+    MAX_WORD,
+    REST,
+    name_after,
+    name_before,
+    rest_before,
+)
+
+# The higher mark wins. Those from 1 to NEVER - 1 are a model's tags.
+NEVER, ALWAYS, PHONE, CARD, EMAIL, LOOKALIKE = range(250, 256)
+MARKS = dict(zip(PATTERN_TAGS, (PHONE, CARD, EMAIL), strict=True))
+MAX_RUN = 400  # characters under one placeholder
+
+_MARKED = re.compile(b"[^\0%c]" % NEVER)
+_SAME = re.compile(rb"(.)\1{0,%d}" % MAX_RUN, re.DOTALL)
+_LINE = re.compile(r"[^\s](?:[^\n\r\v\f\x85\u2028\u2029]*[^\s])?")
+_is_letter = re.compile(LETTER).match
+
+
+class Draft:
+    """`text[0]` is at offset `base`, and `text[:at]` is written, but kept as context."""
+
+    def __init__(self, tag: str, remembered: Remembered, numbering: Numbering | None) -> None:
+        self.text, self.marks, self.base, self.at = "", bytearray(), 0, 0
+        self.remembered, self.numbering = remembered, numbering
+        self._codes = {tag: 1, plain_tag(tag): 1}
+        self._tags = {1: plain_tag(tag), ALWAYS: plain_tag(tag)} | {m: t for t, m in MARKS.items()}
+
+    def add(self, chunk: str) -> None:
+        if self.at > 4 * MAX_WORD:
+            spent = self.at - MAX_WORD
+            del self.marks[:spent]
+            self.text, self.base, self.at = self.text[spent:], self.base + spent, MAX_WORD
+        self.text += chunk
+        self.marks += bytes(len(chunk))
+
+    def code(self, tag: str) -> int:
+        if tag not in self._codes:
+            code = self._codes.setdefault(plain_tag(tag), min(len(self._codes) + 1, NEVER - 1))
+            self._codes[tag] = code
+            self._tags.setdefault(code, plain_tag(tag))
+        return self._codes[tag]
+
+    def mark(self, start: int, end: int, mark: int) -> None:
+        marks = self.marks
+        for at in range(max(start, 0), end):
+            if marks[at] < mark:
+                marks[at] = mark
+
+    def release(self, safe: int, final: bool) -> str:
+        """Write what is certain, given that no mark before `safe` will change."""
+        text, at, out = self.text, self.at, ""
+        while at < safe:
+            marked = _MARKED.search(self.marks, at, safe)
+            start, decided = self._recall(at, marked.start() if marked else safe, final)
+            end = self._end(start, safe, final) if decided and start < safe else UNDECIDED
+            if end == UNDECIDED:
+                if start < len(text) and text[start - 1] == " ":
+                    stop = start
+                else:  # a name may yet turn out to begin earlier in this word
+                    stop = start if final else max(start - len(rest_before(text, start)), at)
+                out, at = out + text[at:stop], stop
+                break
+            mark = self.marks[start]
+            if mark < NEVER and _is_letter(text, start):
+                start -= name_before(rest_before(text, start)[: self._free_before(start, at)])
+            out += text[at:start] + self._replace(text[start:end], mark)
+            at = end
+        self.at = at
+        return out
+
+    def _recall(self, at: int, stop: int, final: bool) -> tuple[int, bool]:
+        """Mark the first remembered name that starts before `stop`, and say where that is."""
+        if self.remembered.phrases.keys:
+            for start, end, tag in self.remembered.mentions(self.text, at, stop, final):
+                if end == UNDECIDED:
+                    return start, False
+                if not self.marks[start]:
+                    self.mark(start, end, self.code(tag))
+                    return start, True
+        return stop, True
+
+    def _end(self, start: int, safe: int, final: bool) -> int:
+        """Where a run of marks ends. A name takes in the rest of its word, and the next name."""
+        text, marks, mark, end = self.text, self.marks, self.marks[start], start
+        while True:
+            end = _SAME.match(marks, end, safe).end()  # type: ignore[union-attr]
+            is_name = mark < NEVER and _is_letter(text, end - 1)
+            rest = REST.match(text, end)[0] if is_name else ""  # type: ignore[index]
+            if end + len(rest) + (mark < NEVER) >= safe and not final:
+                return UNDECIDED
+            grown = end + name_after(rest)
+            while end < grown and marks[end] in (0, mark):
+                end += 1
+            if mark >= NEVER or end - start >= MAX_RUN or end >= safe:
+                return end
+            following = end + (text[end] in " \xa0")
+            if following < safe and not self._recall(following, following + 1, final)[1]:
+                return UNDECIDED
+            if following == safe or marks[following] != mark:
+                return end
+            end = following
+
+    def _free_before(self, start: int, at: int) -> int:
+        """How many characters before `start` are neither written nor marked."""
+        before = self.marks[max(start - MAX_WORD, at) : start]
+        return len(before) - len(before.rstrip(b"\0"))
+
+    def _replace(self, text: str, mark: int) -> str:
+        numbering = self.numbering
+        if numbering and mark == LOOKALIKE:
+            return re.sub(r"[^\]]+\]", lambda found: numbering.lookalike(found[0]), text)
+        tag = self._tags[mark]
+        if mark < NEVER:
+            if not any(map(str.isalnum, text)):
+                return text
+            self.remembered.learn(text, tag)
+        # Line ends stay, so something that is wrapped gets a placeholder on each line.
+        return _LINE.sub(
+            lambda line: numbering.placeholder(line[0], tag) if numbering else f"[{tag}]", text
+        )

@@ -1,0 +1,113 @@
+"""Tells phone and card numbers from dates, prices and other figures. Text here is plain ASCII
+wherever it can be, and in lower case."""
+
+import re
+
+_GROUP = re.compile(r"\d+")
+_DAY, _MONTH, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:1[5-9]|2[01])\d\d"
+_DATE = re.compile(
+    rf"{_YEAR}([-./ ]){_MONTH}\1{_DAY}(?!\d)|{_DAY}([-./ ]){_DAY}\2{_YEAR}(?!\d)"
+    rf"|{_DAY}([-./]){_DAY}\3\d\d(?!\3?\d)|{_YEAR}[01]\d[0-3]\d(?!\d)"
+)
+_YEARS = re.compile(rf"\(?{_YEAR}\)?(?:\D+{_YEAR})+|\({_YEAR}\).*")
+_AMOUNT = re.compile(r"\+?\d+\.\d\d?|\+?[1-9]\d{0,2}([ .])(?:\d{3}\1)*000|\d+0 ?- ?\d+00")
+_CURRENCY = re.compile(r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb)) ?$")
+_UNIT = re.compile(r" ?(?:[€%元円]|美元|(?:usd|eur|euros|dollars|bytes)\b)")
+_PHONE_CUE = re.compile(
+    r"(?:(?<![a-z])(?:(?:tele|cell)?phone|tel|ph|call(?:ed)?|ring|dial|fax|mob(?:ile)?|cell|sms"
+    r"|text|whatsapp|contact|reach|my number)(?![a-z])|电话|電話|手机|手機|致电|拨打|传真|座机|热线)"
+    r"[^\d\n]{0,16}$"
+)
+_CARD_CUE = re.compile(r"(?:card|visa|amex|卡)[^\d\n]{0,16}$")
+_EXTENSION = re.compile(r",? ?(?:x|ext\.? ?|extension |转)\d{1,5}(?!\d)")
+_S = r"(?:\s?[-./]?\s?|  |\r\n)"
+# Shapes that are phone numbers wherever they stand.
+_PHONE = re.compile(
+    rf"""\(?\+[ (]{{0,2}}[1-9](?:\D*\d){{7,14}}           # +44 (0)20 7946 0958
+    | \(?(?:00|011\ )\ ?[1-9](?:\D*\d){{8,13}}            # 0044 20 7946 0958
+    | \(?0[1-9](?:[-./ )]*\d){{7,10}}                     # 020 7946 0958, 01.42.68.53.00
+    | (?:\d{{1,3}}{_S})?\(\ ?\d{{2,4}}\ ?\)(?:\D*\d){{6,9}}  # (415) 555-0123
+    | (?:1{_S})?(?:[2-9]\d\d{_S}|\d{{3}}[-. ])\d{{3}}{_S}\d{{4}}  # 415.555.0123
+    | (?:86{_S})?1[3-9]\d{_S}\d{{4}}{_S}\d{{4}}           # 138 0013 8000
+    | [2-9]\d\d-\d{{4}}""",
+    re.VERBOSE,
+)
+# Shapes that are phone numbers unless they are the middle of something else.
+_LIKELY_PHONE = re.compile(
+    r"""(?=(?:\D*\d){9})(?!(?:\D*\d){14})(?:
+        \d{1,4}(?:-\d{2,8}){1,5}                          # 55-1234-5678
+        | (?=.*\d{3})(?!\d{1,3}(?:\ \d{3})+$)\d{2,4}(?:\ \d{2,5}){2,4}
+        | [6-9]\d\d\ \d{3}\ \d{3} | [6-9]\d{4}[- ]\d{5} | \d\d\ \d{4,5}-\d{4}
+        | (?:\d[- ]){9,10}\d)
+    | [2-9]\d{3}[- ]\d{4}""",
+    re.VERBOSE,
+)
+_CARD = re.compile(r"(?:[3-6]|2[2-7])\d{12,18}")
+_CARD_LAYOUT = re.compile(r"\d{4}(\D+)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})")
+_JOINED_BEFORE, _JOINED_AFTER = re.compile(r"\d[-./:,]$"), re.compile(r"[-./:,]\d")
+FEWEST_DIGITS, MOST_DIGITS = 7, 19
+
+
+def date_length(before: str, figures: str) -> int:
+    """The length of the date that `figures` begins with, or 0."""
+    date = _DATE.match(figures)
+    if not date or (date[0].isdigit() and _PHONE_CUE.search(before)):
+        return 0
+    return date.end()
+
+
+def recognise(before: str, figures: str, after: str) -> tuple[int, str] | None:
+    """The length and tag of the number that `figures` begins with, if it is to be redacted."""
+    digits, candidates = "", []
+    for group in _GROUP.finditer(figures):
+        digits += group[0]
+        if FEWEST_DIGITS <= len(digits) <= MOST_DIGITS:
+            rest = figures[group.end() :] + after
+            candidates.append((not _JOINED_AFTER.match(rest), group.end(), digits, rest))
+    if not candidates or _CURRENCY.search(before):
+        return None
+    candidates.sort(reverse=True)  # those that end cleanly first, then the longest
+    for _, end, digits, _ in candidates:
+        if _is_card(before, figures[:end], digits):
+            return end, "CARD"
+    for clean, end, digits, rest in candidates:
+        extension = _EXTENSION.match(rest)
+        if _is_phone(before, figures[:end], digits, "" if extension else rest, clean):
+            return end + (extension.end() if extension else 0), "PHONE"
+    return None
+
+
+def _is_card(before: str, number: str, digits: str) -> bool:
+    if len(digits) < 13 or not number[0].isdigit() or _YEARS.fullmatch(number):
+        return False
+    if number == digits and re.search(r"\d\.$", before):
+        return False
+    sizes = [len(group) for group in _GROUP.findall(number)]
+    regular = min(sizes[:-1], default=4) >= 4 or len(set(sizes)) == 1
+    if regular and _CARD.fullmatch(digits) and _passes_luhn(digits):
+        return True
+    # A mistyped card number still gives most of the real one away.
+    return bool(_CARD_LAYOUT.fullmatch(number) or (len(digits) <= 16 and _CARD_CUE.search(before)))
+
+
+def _passes_luhn(digits: str) -> bool:
+    doubled = sum(sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
+    return (doubled + sum(map(int, digits[::-2]))) % 10 == 0
+
+
+def _is_phone(before: str, number: str, digits: str, after: str, clean: bool) -> bool:
+    if len(digits) > 16 or number.count("\n") > 1 or _UNIT.match(after):
+        return False
+    if _YEARS.fullmatch(number) or re.fullmatch(r"\d+\.\d\d?", number):
+        return False
+    if clean and "\n" not in number and _PHONE_CUE.search(before):
+        return True
+    if _AMOUNT.fullmatch(number) or (number[0] == "(" and ")" not in number):
+        return False
+    if number == digits and (
+        re.search(r"(?:\d[a-f]+|\d\.)$", before) or re.match(r"[a-f]+\d", after)
+    ):
+        return False  # part of a hash, or the decimals of a fraction
+    if _PHONE.fullmatch(number):
+        return True
+    return clean and not _JOINED_BEFORE.search(before) and bool(_LIKELY_PHONE.fullmatch(number))
