@@ -6,6 +6,7 @@ import pytest
 
 import tagstream
 from tagstream import TagstreamError
+from tagstream.hmm import HMM, Gaussian
 from tagstream_plugins.sources.price_tables.live import read_live
 from tagstream_plugins.sources.prices import PriceSource, Reading, read_prices
 
@@ -186,6 +187,15 @@ def test_a_pipe_never_runs_backwards():
         piped(["2024-01-15,2\n2024-01-12,1\n"])
     with pytest.warns(UserWarning, match="line 3 skipped"):
         assert piped(["2024-01-12,1\n2024-01-15,2\n2024-01-13,9\n2024-01-16,3"])[0] == [1, 2, 3]
+
+
+@pytest.mark.filterwarnings("ignore:.*skipped")
+def test_other_models_take_a_files_numbers_only_if_none_was_dropped(read):
+    model = HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], Gaussian([0, 3], [1, 1]))
+    assert model.tag(read("0.5\n3.5\n")) == model.tag([0.5, 3.5])
+    for chunk in (read("-0.5\n3.5\n"), next(read_live(["-0.5\n"], Reading(), "pipe"))):
+        with pytest.raises(TagstreamError, match="from Python"):
+            model.tag(chunk)
 
 
 def test_a_history_from_the_future_is_refused(tmp_path):

@@ -31,7 +31,7 @@ def trend():
 def model(request, trend):
     if request.param == "online":
         return trend
-    options = {"size": True, "epochs": 8} if request.param == "rnn" else {}
+    options = {"predict_size": True, "epochs": 8} if request.param == "rnn" else {}
     return tagstream.train("trend", simulate("two regimes", 99)[0], method=request.param, **options)
 
 

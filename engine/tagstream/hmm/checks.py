@@ -14,6 +14,8 @@ def numbers(name: str, values: Any) -> np.ndarray:
     """Finite float64 values, perhaps sharing the caller's memory."""
     try:
         array = np.asarray(values, np.float64, order="C")
+    except TagstreamError:
+        raise
     except (TypeError, ValueError, OverflowError) as error:
         raise TagstreamError(
             f"The {name} must be an array of numbers, or rows of one length; "

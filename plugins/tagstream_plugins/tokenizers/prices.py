@@ -41,7 +41,17 @@ class Ticks:
     def blocks(self, size: int) -> Iterator["Ticks"]:
         for at in range(0, len(self.prices), size):
             piece = slice(at, at + size)
-            yield Ticks(self.prices[piece], None if self.times is None else self.times[piece])
+            times = None if self.times is None else self.times[piece]
+            yield Ticks(self.prices[piece], times, self.skipped if at == 0 else 0)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        """For other models of numbers, to which a zero or a negative would have meant something."""
+        if self.skipped:
+            raise TagstreamError(
+                "Files and pipes are read as prices, without missing, zero or negative values. "
+                "Feed these numbers to this model from Python."
+            )
+        return np.array(self.prices, dtype)
 
 
 class PriceTokenizer(Part):

@@ -26,8 +26,10 @@ def read_live(chunks: Iterable[str], reading: Reading, name: str) -> Iterator[Ti
                 times.append(time)
         except TagstreamError as error:
             fault = error
-        if prices:  # the lines before a fault count, however they were cut into chunks
-            yield Ticks(prices, times if feed.table and feed.table.time else None)
+        if (
+            prices or feed.skipped
+        ):  # the lines before a fault count, however they were cut into chunks
+            yield Ticks(prices, times if feed.table and feed.table.time else None, feed.skipped)
         if fault:
             raise TagstreamError(f"{name}: {fault}") from fault
     if feed.skipped > NAMED_SKIPS:

@@ -26,13 +26,13 @@ def fit(series: list[np.ndarray], unit: float, options: Any) -> list[Part]:
         train.append((x[:cut], y[:cut]))
         dev.append((x[cut:], y[cut:]))
     torch.manual_seed(options.seed)
-    network = Trainable(2, [Layer("gru", UNITS), Layer("linear", 2 if options.size else 1)])
+    network = Trainable(2, [Layer("gru", UNITS), Layer("linear", 2 if options.predict_size else 1)])
     with torch.no_grad():  # start from "no idea", which for prices is nearly right
         for parameter in network.stack[-1].parameters():
             parameter.zero_()
     schedule = loop.Schedule(options.epochs, rate=0.01, longest=64, seed=options.seed)
     loop.fit(network, train, [pair for pair in dev if len(pair[0])], schedule, _loss)
-    calls = Calls({"detail": "move" if options.size else None, "unit": unit})
+    calls = Calls({"detail": "move" if options.predict_size else None, "unit": unit})
     return [returns, network.export(int8=False), calls]
 
 

@@ -33,14 +33,14 @@ class Options(options.Options):
 class Training(Reading):
     method: Literal["hmm", "rnn"] = option("hmm", "regimes fitted by EM, or a recurrent network")
     regimes: int | None = option(None, "the HMM's states (default: 2 to 4, as fits best)")
-    size: bool = option(False, "have the RNN predict the size of the move too")
+    predict_size: bool = option(False, "have the RNN predict the size of the move too")
     epochs: int = option(30, "passes over the data")
     seed: int = option(0, "the same seed gives the same model")
 
     def __post_init__(self) -> None:
         _check(self, regimes=(2, 16), epochs=(1, 10_000), seed=(0, 2**32))
-        if self.size and self.method != "rnn":
-            raise TagstreamError("--size needs --method rnn.")
+        if self.predict_size and self.method != "rnn":
+            raise TagstreamError("--predict-size needs --method rnn.")
         if self.regimes and self.method != "hmm":
             raise TagstreamError("--regimes needs --method hmm.")
 
