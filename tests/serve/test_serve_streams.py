@@ -115,6 +115,9 @@ def test_redaction(server):
     assert "Lopez" not in server.post("/redact", text).text
     kept = server.post("/redact?never=John Reed&always=called", text).text
     assert "John Reed" in kept and "called" not in kept
+    numbered = server.post("/redact?numbered=true", text).text
+    assert numbered == "[PERSON_1] called [PERSON_2], then [PERSON_1] left.\r\n"
+    assert server.post("/redact?model=trend", text).status_code == 400
     assert server.post("/redact?model=./model.safetensors", text).status_code == 404
 
 

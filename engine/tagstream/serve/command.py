@@ -53,7 +53,7 @@ class Serve(Command):
                 raise TagstreamError(f"--{name.replace('_', '-')} needs --wyoming.")
         for module in ("starlette", "uvicorn", "httptools", "websockets"):
             import_extra(module, "serve")
-        from tagstream.many import _cores
+        from tagstream.many import cores
         from tagstream.serve import processes
         from tagstream.serve.service import Service
 
@@ -67,7 +67,7 @@ class Serve(Command):
             speech = [model for name, model in named.items() if media[name] == "audio"]
             _start_wyoming(arguments, settings, [*speech, "en-speech"][0])
         print(f"Serving {', '.join(media)} at http://{_address(listener)}/", file=sys.stderr)
-        workers = arguments.workers or min(_cores(), MAX_DEFAULT_WORKERS)
+        workers = arguments.workers or min(cores(), MAX_DEFAULT_WORKERS)
         processes.run(listener, named or {name: name for name in media}, settings, workers)
 
 

@@ -45,8 +45,11 @@ def redact(service: Service, request: Request, body: bytes) -> Pieces:
     values = from_query(request.query_params)
     model = service.model(str(values.pop("model", "en-names")))
     with _opened("text", request, body, values) as opened:
-        for piece in tagstream.redact(in_blocks(opened), model=model):
-            yield piece.encode()
+        options = client_options(tagstream.Redactor.Options, values)
+        redactor = tagstream.Redactor(model, **options)
+        for chunk in in_blocks(opened):
+            yield redactor.feed(chunk).encode()
+        yield redactor.close().encode()
 
 
 def _opened(
