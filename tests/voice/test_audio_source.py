@@ -1,3 +1,4 @@
+import contextlib
 import io
 import os
 import shutil
@@ -191,3 +192,12 @@ def test_memory_is_flat(tmp_path, name):
 def test_a_decoder_that_stops_early_is_not_silent(kind):
     with pytest.raises(TagstreamError, match=r"only its first 5\.0 s"):
         read_audio(encoded(kind) + encoded(kind, sound=np.tile(SOUND, 3)))
+
+
+@pytest.mark.parametrize("kind", ["WAV", "FLAC", "OGG", "MP3", "AIFF"])
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_file_cut_short_in_its_header_gives_no_sound_and_no_traceback(kind):
+    data = encoded(kind, sound=SOUND[:4000])
+    for length in range(44):
+        with contextlib.suppress(TagstreamError):
+            assert len(read_audio(data[:length])[0]) == 0

@@ -8,7 +8,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -135,8 +135,12 @@ def _decode(file: Any) -> Iterator[Any]:
         def seekable(self) -> bool:
             return False
 
+    def seek(offset: int, whence: int) -> None:
+        with suppress(OSError, ValueError):  # a damaged header's; it would print a traceback
+            file.seek(offset, whence)
+
     # Without its name, which soundfile would take the format from.
-    with Forward(SimpleNamespace(seek=file.seek, tell=file.tell, readinto=file.readinto)) as sound:
+    with Forward(SimpleNamespace(seek=seek, tell=file.tell, readinto=file.readinto)) as sound:
         yield {"rate": sound.samplerate}
         frames = 0
         while len(block := sound.read(BLOCK, "float32", always_2d=True)):

@@ -67,13 +67,14 @@ def _describe(takes: dict[str, list[Take]]) -> tuple[Mfcc, list[list[Frames]]]:
     plain, spans, speech = Mfcc(FRONT), {}, []
     for take in (take for own in takes.values() for take in own):
         rows = plain.run(take.samples)
-        span = spans[take.name] = find_word(rows[:, 0])
+        span = find_word(rows[:, 0])
         if span is None:
             raise TagstreamError(f"{take.name} holds no word, only silence or a steady noise.")
         if (span[1] - span[0]) * plain.config.winstep > MAX_WORD_SECONDS:
             raise TagstreamError(f"{take.name} must hold one word, of up to {MAX_WORD_SECONDS} s.")
+        spans[take.name] = span
         speech.append(rows[slice(*span)].mean(axis=0))
-    mfcc = Mfcc(FRONT | RUNNING, {"mean": np.mean(speech, axis=0, dtype=np.float32)})
+    mfcc = Mfcc(FRONT | RUNNING, {"mean": np.array(speech).mean(axis=0)})
     return mfcc, [
         [Frames(mfcc.run(take.samples), *spans[take.name]) for take in own]
         for own in takes.values()

@@ -101,11 +101,12 @@ def _score(
             for d in range(size):
                 gap = white[d] - means[state, d]
                 total += gap * gap
+            score = -0.5 * float(total)
             if state < fillers:
-                no_word = max(no_word, -0.5 * total)
+                no_word = max(no_word, score)
             else:
-                out[t, 1 + state - fillers] = -0.5 * total
-                no_word = max(no_word, -0.5 * total - slack)
+                out[t, 1 + state - fillers] = score
+                no_word = max(no_word, score - slack)
         out[t, 0] = 0
         for column in range(1, out.shape[1]):
             out[t, column] = SCALE * max(out[t, column] - no_word, -worst)

@@ -30,7 +30,7 @@ class Take(NamedTuple):
 
 def read_takes(data: list[Any]) -> dict[str, list[Take]]:
     """Each word's takes, from folders and from (word, samples, rate)."""
-    takes = defaultdict(list)
+    takes: dict[str, list[Take]] = defaultdict(list)
     for number, item in enumerate(data, 1):
         if isinstance(item, str | os.PathLike):
             for folder in word_folders(Path(item), required=True):
