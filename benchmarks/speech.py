@@ -5,7 +5,6 @@ wav2vec2 plugin if it is installed; that needs about ten minutes.
 """
 
 import argparse
-import csv
 import tempfile
 import time
 from collections import Counter
@@ -18,7 +17,7 @@ import soxr
 
 import tagstream
 from benchmarks.harness import table
-from tagstream.files import read_lines
+from benchmarks.own_words import LEARNT_FROM, learn, speakers
 from tagstream.registry import registry
 from tagstream_plugins.tasks.speech.evaluation import Clip, align, read_clips, with_noise
 from tagstream_plugins.tasks.speech.shipped import COMMANDS
@@ -90,16 +89,12 @@ def unsaid(hear: Hearer, clips: Sequence[Clip]) -> str:
 
 def own_words(index: Path) -> str:
     """Each speaker's words, learnt from the first three takes and tried on the other two."""
-    takes: dict[str, dict[str, list[Clip]]] = {}
-    rows = csv.DictReader(read_lines(index), delimiter="\t")
-    for row, clip in zip(rows, read_clips(index), strict=True):
-        takes.setdefault(row["speaker"], {}).setdefault(clip.text, []).append(clip)
     counts: Counter[str] = Counter()
-    for words in takes.values():
-        lessons = [(c.text, c.samples, c.rate) for clips in words.values() for c in clips[:3]]
-        hear = ours(tagstream.train("speech", lessons))
-        for clip in (clip for clips in words.values() for clip in clips[3:]):
-            counts.update(errors=align([clip.text], hear(clip))[0].total(), words=1)
+    for takes in speakers(index):
+        hear = learn(takes)
+        for word, own in takes.items():
+            for take in own[LEARNT_FROM:]:
+                counts.update(errors=align([word], hear(take))[0].total(), words=1)
     return rate(**counts)
 
 

@@ -356,7 +356,8 @@ def _spread(
     fresh: Array, slots: Array,
 ) -> int:  # fmt: skip
     """Take each token one step on, by `row` (best score 0) or along the unit `only`."""
-    places, count, floor = graph.places, np.int64(0), -np.inf
+    count: Any = np.int64(0)
+    places, floor = graph.places, -np.inf
     between, loudest = np.int64(BETWEEN), -np.inf
     for column in range(len(row)):
         loudest = max(loudest, row[column] if column != rules.silence else -np.inf)

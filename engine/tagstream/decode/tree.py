@@ -35,10 +35,10 @@ def prefix_tree(
     children = 1 + np.append(0, np.cumsum(np.bincount(parent, minlength=count)))
     ending = np.append(0, np.cumsum(np.bincount(reached, minlength=count)))
 
-    places = np.zeros(count + width, PLACE)
-    tree, tails = places[:count], places[count:]
+    table: np.ndarray = np.zeros(count + width, PLACE)
+    tree, tails = table[:count], table[count:]
     tree["unit"], tree["hope"], tree["best"] = np.append(-1, unit), hope, best
     tree["children"], tree["children_end"] = children[:-1], children[1:]
     tree["words"], tree["words_end"] = ending[:-1], ending[1:]
-    tails["unit"], tails["children"], tails["children_end"] = np.arange(width), *children[:2]
-    return places, words[np.lexsort((words, reached))]
+    tails["unit"], tails["children"], tails["children_end"] = np.arange(width), 1, children[1]
+    return table, words[np.lexsort((words, reached))]

@@ -158,19 +158,23 @@ def _read_index(path: Path) -> Iterator[Clip]:
     if (header := next(headers, None)) is None:
         raise TagstreamError(f"{path} must be a recording, or a table with columns audio and text.")
     at, delimiter, names = header
-    quoting = csv.QUOTE_NONE if delimiter == "\t" and '"' not in lines[at] else csv.QUOTE_MINIMAL
-    name, rows = None, csv.reader(lines[at + 1 :], delimiter=delimiter, quoting=quoting)
-    for number, cells in enumerate(rows, at + 2):
+    name = None
+    for number, line in enumerate(lines[at + 1 :], at + 2):
+        try:  # a line at a time, so that a stray quote cannot swallow the rows after it
+            cells = next(csv.reader([line], delimiter=delimiter), [])
+        except csv.Error as error:
+            raise TagstreamError(f"{path}:{number}: {error}.") from error
         row = dict(zip(names, map(str.strip, cells), strict=False))
         if not any(row.values()):
             continue
-        if not row.get("audio") or "".join(cells[len(names) :]).strip():
+        if not row.get("audio") or "text" not in row or "".join(cells[len(names) :]).strip():
             raise TagstreamError(f"{path}:{number}: the row does not match the header's columns.")
         if row["audio"] != name:
             name, (samples, rate) = row["audio"], read_audio(path.parent / row["audio"])
         start, end = row.get("start") or "0", row.get("end") or str(len(samples))
+        start, end = start.removesuffix(".0"), end.removesuffix(".0")
         if not (start.isdecimal() and end.isdecimal() and int(start) <= int(end) <= len(samples)):
             raise TagstreamError(
                 f"{path}:{number}: start and end must be whole samples, from 0 to {len(samples)}."
             )
-        yield Clip(samples[int(start) : int(end)], rate, row.get("text", ""))
+        yield Clip(samples[int(start) : int(end)], rate, row["text"])

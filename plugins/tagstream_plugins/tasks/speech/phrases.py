@@ -44,6 +44,11 @@ def listen_for(
     config["longest"] = min(old.config.longest * max(map(len, said.values())), 100_000)
     if old.config.topology == "ctc" and config["unknown"] is None:
         config["unknown"] = ANY_UNIT
+    elif config["unknown"] is None:  # its units belong to its words, so those are what else is said
+        others = {word.casefold() for word in old.words} - {
+            w[0] for w in said.values() if not w[1:]
+        }
+        spellings[MARKERS[UNKNOWN]] = [way for word in sorted(others) for way in lexicon.ways(word)]
     if isinstance(config["pause"], int) and any(len(words) > 1 for words in said.values()):
         config["pause"] *= 2  # people hesitate inside a phrase, and a longer one may yet match
     new = WordGraph.of(spellings, _grammar(Vocabulary(said)), old.arrays.get("stay"), **config)
