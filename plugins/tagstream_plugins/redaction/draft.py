@@ -60,7 +60,8 @@ class Draft:
         text, at, out = self.text, self.at, ""
         while at < safe:
             marked = _MARKED.search(self.marks, at, safe)
-            start, decided = self._recall(at, marked.start() if marked else safe, final)
+            start, decided = self._recall(at, marked.end() if marked else safe, final)
+            start = min(start, marked.start()) if marked else start
             end = self._end(start, safe, final) if decided and start < safe else UNDECIDED
             if end == UNDECIDED:
                 if start < len(text) and text[start - 1] == " ":
@@ -83,8 +84,8 @@ class Draft:
             for start, end, tag in self.remembered.mentions(self.text, at, stop, final):
                 if end == UNDECIDED:
                     return start, False
-                if not self.marks[start]:
-                    self.mark(start, end, self.code(tag))
+                if self.marks[start] < NEVER:
+                    self.mark(start, end, self.marks[start] or self.code(tag))
                     return start, True
         return stop, True
 

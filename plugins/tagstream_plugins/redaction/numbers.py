@@ -10,12 +10,14 @@ _DATE = re.compile(
     rf"|{_DAY}([-./]){_DAY}\3\d\d(?!\3?\d)|{_YEAR}[01]\d[0-3]\d(?!\d)"
 )
 _YEARS = re.compile(rf"\(?{_YEAR}\)?(?:\D+{_YEAR})+|\({_YEAR}\).*")
-_AMOUNT = re.compile(r"\+?\d+\.\d\d?|\+?[1-9]\d{0,2}([ .])(?:\d{3}\1)*000|\d+0 ?- ?\d+00")
-_CURRENCY = re.compile(r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb)) ?$")
+_PRICE = re.compile(r"\+?\d+\.\d\d?")
+_ROUND = re.compile(r"\+?[1-9]\d{0,2}([ .])(?:\d{3}\1)*000|\d+0 ?- ?\d+00")
+_CURRENCY = re.compile(r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb)) ?\Z")
 _UNIT = re.compile(r" ?(?:[€%元円]|美元|(?:usd|eur|euros|dollars|bytes)\b)")
 _PHONE_CUE = re.compile(
     r"(?:(?<![a-z])(?:(?:tele|cell)?phone|tel|ph|call(?:ed)?|ring|dial|fax|mob(?:ile)?|cell|sms"
-    r"|text|whatsapp|contact|reach|my number)(?![a-z])|电话|電話|手机|手機|致电|拨打|传真|座机|热线)"
+    r"|text|whatsapp|contact|reach|my number)(?![a-z])"
+    r"|电话|電話|手机|手機|致电|拨打|传真|座机|热线)"
     r"[^\d\n]{0,16}$"
 )
 _CARD_CUE = re.compile(r"(?:card|visa|amex|卡)[^\d\n]{0,16}$")
@@ -44,7 +46,9 @@ _LIKELY_PHONE = re.compile(
 )
 _CARD = re.compile(r"(?:[3-6]|2[2-7])\d{12,18}")
 _CARD_LAYOUT = re.compile(r"\d{4}(\D+)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})")
-_JOINED_BEFORE, _JOINED_AFTER = re.compile(r"\d[-./:,]$"), re.compile(r"[-./:,]\d")
+_JOINED_BEFORE, _JOINED_AFTER = re.compile(r"\d[-./:]\Z"), re.compile(r"[-./:]\d")
+_DECIMALS, _HYPHENATED = re.compile(r"\d\.\Z"), re.compile(r"\d{3}[-.]\Z")
+_HASH_BEFORE, _HASH_AFTER = re.compile(r"\d[a-f]+\Z"), re.compile(r"[a-f]+\d")
 FEWEST_DIGITS, MOST_DIGITS = 7, 19
 
 
@@ -63,16 +67,15 @@ def recognise(before: str, figures: str, after: str) -> tuple[int, str] | None:
         digits += group[0]
         if FEWEST_DIGITS <= len(digits) <= MOST_DIGITS:
             rest = figures[group.end() :] + after
-            candidates.append((not _JOINED_AFTER.match(rest), group.end(), digits, rest))
+            candidates.insert(0, (group.end(), digits, rest))  # the longest first
     if not candidates or _CURRENCY.search(before):
         return None
-    candidates.sort(reverse=True)  # those that end cleanly first, then the longest
-    for _, end, digits, _ in candidates:
+    for end, digits, _ in candidates:
         if _is_card(before, figures[:end], digits):
             return end, "CARD"
-    for clean, end, digits, rest in candidates:
+    for end, digits, rest in candidates:
         extension = _EXTENSION.match(rest)
-        if _is_phone(before, figures[:end], digits, "" if extension else rest, clean):
+        if _is_phone(before, figures[:end], digits, "" if extension else rest):
             return end + (extension.end() if extension else 0), "PHONE"
     return None
 
@@ -80,7 +83,7 @@ def recognise(before: str, figures: str, after: str) -> tuple[int, str] | None:
 def _is_card(before: str, number: str, digits: str) -> bool:
     if len(digits) < 13 or not number[0].isdigit() or _YEARS.fullmatch(number):
         return False
-    if number == digits and re.search(r"\d\.$", before):
+    if number == digits and _DECIMALS.search(before):
         return False
     sizes = [len(group) for group in _GROUP.findall(number)]
     regular = min(sizes[:-1], default=4) >= 4 or len(set(sizes)) == 1
@@ -95,19 +98,19 @@ def _passes_luhn(digits: str) -> bool:
     return (doubled + sum(map(int, digits[::-2]))) % 10 == 0
 
 
-def _is_phone(before: str, number: str, digits: str, after: str, clean: bool) -> bool:
+def _is_phone(before: str, number: str, digits: str, after: str) -> bool:
+    clean = not _JOINED_AFTER.match(after)
     if len(digits) > 16 or number.count("\n") > 1 or _UNIT.match(after):
         return False
-    if _YEARS.fullmatch(number) or re.fullmatch(r"\d+\.\d\d?", number):
+    if _YEARS.fullmatch(number) or _PRICE.fullmatch(number):
+        return False
+    if number[0] == "(" and ")" not in number:  # the digits get their own turn
         return False
     if clean and "\n" not in number and _PHONE_CUE.search(before):
         return True
-    if _AMOUNT.fullmatch(number) or (number[0] == "(" and ")" not in number):
+    is_piece = _DECIMALS.search(before) or _HASH_BEFORE.search(before) or _HASH_AFTER.match(after)
+    if _ROUND.fullmatch(number) or (is_piece and number == digits):
         return False
-    if number == digits and (
-        re.search(r"(?:\d[a-f]+|\d\.)$", before) or re.match(r"[a-f]+\d", after)
-    ):
-        return False  # part of a hash, or the decimals of a fraction
-    if _PHONE.fullmatch(number):
-        return True
+    if _PHONE.fullmatch(number):  # but the 0123 of 555-0123 begins no new number
+        return number[0] != "0" or not _HYPHENATED.search(before)
     return clean and not _JOINED_BEFORE.search(before) and bool(_LIKELY_PHONE.fullmatch(number))

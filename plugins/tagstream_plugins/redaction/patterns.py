@@ -10,37 +10,45 @@ import unicodedata
 from functools import cache
 
 from tagstream_plugins.redaction import numbers
-from tagstream_plugins.redaction.words import UNSPACED
+from tagstream_plugins.redaction.words import UNSPACED, is_unspaced
 
 Found = tuple[int, int, str]
 CONTEXT = 80  # characters before an anchor that a decision may read
 
 _ALNUM = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f])"
 _LOCAL = rf"(?:{_ALNUM}|[-.+%'&#*])"
-_SPOKEN = "(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|double|triple)"
+_SPOKEN = "(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|double|triple)(?![a-z])"
 _CHINESE = "[零〇幺一二三四五六七八九]"
 _ANCHOR = re.compile(
-    rf"(?P<at>@|%40|\bat\b)|(?P<figures>[+(]|(?<!\d)\d)|(?P<spoken>\b{_SPOKEN}\b|{_CHINESE})"
+    rf"(?P<at>@|%40|(?<![a-z])at(?![a-z]))|(?P<figures>[+(]|(?<!\d)\d)"
+    rf"|(?P<spoken>(?<![a-z]){_SPOKEN}|{_CHINESE})"
 )
 _DOT = r"(?:\.| ?[\[(]dot[\])] ?| dot )"
 _LABEL = rf"(?:{_ALNUM}|-){{1,63}}+"
+_GAP = r"[-./() \t]{0,4}+(?:\r?\n {0,4}+)?"
+_SPOKEN_RUN = re.compile(rf"(?:(?:{_SPOKEN}|{_CHINESE})[-,. ]{{0,2}}+){{0,24}}+")
 _REACH = {
-    "at": re.compile(
-        rf"(?:@|%40|at[\])]?) ?(?:{_ALNUM}|[-.]|{_DOT}){{0,255}}+(?: ?[\[(]?(?:d(?:ot?)?)?)"
-    ),
+    "at": re.compile(rf"(?:@|%40|at[\])]?) ?(?:{_ALNUM}|{_DOT}|-){{0,255}}+ ?[\[(]?(?:d(?:ot?)?)?"),
     "figures": re.compile(
-        r"[+( ]{0,4}+(?:\d{1,20}+(?:\r?\n|[-./() \t]){0,4}+){0,20}+"
-        r"(?:[,:]? ?(?:[a-z]{1,9}+\.? ?|[美转])?\d{0,6}+)\r?"
+        rf"[+( ]{{0,4}}+(?:\d{{1,20}}+{_GAP}){{0,20}}+"
+        r"(?:\r|[,:]? ?(?:[a-z]{1,9}+\.? ?|[美转])?\d{0,6}+)"
     ),
-    "spoken": re.compile(rf"(?:(?:{_SPOKEN}\b|{_CHINESE})[-,. ]{{0,2}}+){{0,24}}+[a-z]{{0,6}}"),
+    "spoken": re.compile(_SPOKEN_RUN.pattern + "[a-z]{0,6}"),
 }
-_FIGURES = re.compile(r"(?:\(?\+ ?\(?|\( ?)?\d++(?:(?:\r?\n|[-./() \t]){1,4}\d++)*")
-_SPOKEN_DIGIT = re.compile(rf"{_SPOKEN}\b|{_CHINESE}")
+_FIGURES = re.compile(rf"(?:\(?\+ ?\(?|\( ?)?\d++(?:{_GAP}\d++)*")
+_SPOKEN_DIGIT = re.compile(rf"{_SPOKEN}|{_CHINESE}")
 _DOMAIN = re.compile(rf"(?:@|%40|at[\])]?)( ?)({_LABEL}(?:{_DOT}{_LABEL})*)")
-_MAILBOX = re.compile(rf"((?:{_ALNUM}{_LOCAL}{{0,63}})|[{UNSPACED}]{{1,4}})( ?[\[(]?)$")
-_MAIL_HOSTS = re.compile(r"(?:gmail|yahoo|hotmail|outlook|icloud|protonmail|aol|qq|163)\.")
-# Backwards from the end: a mailbox's name, then perhaps the beginning of an at sign.
-_OPEN = re.compile(rf"(?:t?a?[\[(]? |t?a?[\[(])?(?:{_LOCAL}{{1,67}}|[{UNSPACED}]{{0,4}})")
+_MAILBOX = re.compile(
+    rf"((?:{_ALNUM}{{1,30}} dot )?{_ALNUM}{_LOCAL}{{0,63}}|[{UNSPACED}]{{1,4}})( ?[\[(]?)\Z"
+)
+_DOTTED = re.compile(rf"{_DOT}[^\W\d_]{{2}}")
+_MAIL_HOST = re.compile(r"(?:gmail|yahoo|hotmail|outlook|icloud|protonmail|aol|qq|163)\.")
+_COMMON_ENDING = re.compile(r"\.(?:com?|org|net|edu|gov)\b")
+# Backwards from the end: perhaps the beginning of an at sign, then a mailbox's name.
+_OPEN = re.compile(
+    rf"(?:t?a?[\[(]? |t?a?[\[(])?(?:(?:{_LOCAL}++ )?t?o?d ){{0,2}}"
+    rf"(?:{_LOCAL}++|[{UNSPACED}]{{0,4}})"
+)
 
 
 class Patterns:
@@ -78,25 +86,20 @@ Decision = tuple[int, int, int, str]
 
 
 def _address(before: str, reach: str) -> Decision:
-    domain = _DOMAIN.match(reach)
-    mailbox = domain and _MAILBOX.search(before)
+    domain, spelt = _DOMAIN.match(reach), reach[0] == "a"
+    dotted = domain and _DOTTED.search(domain[2])
+    mailbox = domain and (dotted or not spelt) and _MAILBOX.search(before)
     if not domain or not mailbox:
         return 1, 0, 0, ""
-    host, gap = domain[2], mailbox[2]
-    dotted = re.search(rf"{_DOT}[^\W\d_]{{2}}", host)
-    if reach[0] != "a":
-        # Without a dot, only jo@work. With a space on one side only, "ask @jo.reed" is a handle.
-        tight = (
-            not gap
-            and not domain[1]
-            and host[0].isalpha()
-            and not re.match(f"[{UNSPACED}]", mailbox[1])
-        )
-        is_address = tight or (dotted and (not gap or domain[1] or _MAIL_HOSTS.match(host)))
-    elif gap.strip():
-        is_address = dotted
-    else:
-        is_address = gap and dotted and (re.search(r"\bdot\b", host) or _MAIL_HOSTS.match(host))
+    (name, gap), (space, host) = mailbox.groups(), domain.groups()
+    is_address: object
+    if spelt:  # but "look at example.com" is none
+        unusual = re.search(r"[._]\w|[a-z]\d", name) or re.search(r"\bdot\b", host)
+        is_address = gap.strip() or (gap and (unusual or _MAIL_HOST.match(host)))
+    elif dotted:  # but "ask @jo.reed" names a handle
+        is_address = not gap or space or _COMMON_ENDING.search(host)
+    else:  # jo@work
+        is_address = not (gap or space or is_unspaced(name)) and host[0].isalpha()
     return 1, -len(mailbox[0]), domain.end(), "EMAIL" if is_address else ""
 
 
@@ -112,7 +115,7 @@ def _number(before: str, reach: str) -> Decision:
 
 
 def _spoken_number(before: str, reach: str) -> Decision:
-    run = re.match(rf"(?:(?:{_SPOKEN}\b|{_CHINESE})[-,. ]{{0,2}})*", reach)[0]  # type: ignore[index]
+    run = _SPOKEN_RUN.match(reach)[0]  # type: ignore[index]
     count = len(_SPOKEN_DIGIT.findall(run))
     tag = "" if count < numbers.FEWEST_DIGITS else "CARD" if count > 13 else "PHONE"
     return 1, 0, len(run.rstrip("-,. ")), tag

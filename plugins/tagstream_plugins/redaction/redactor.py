@@ -47,9 +47,8 @@ class Redactor(Filter):
     ) -> None:
         self.options = chosen = build_options(RedactionOptions, options)
         is_registered = isinstance(model, str) and model in registry().entries["models"]
-        self._suspects = suspects(
-            (_load_registered if is_registered else load)(model), chosen.threshold
-        )
+        loaded = _load_registered(model) if is_registered else load(model)
+        self._suspects = suspects(loaded, chosen.threshold)
         self.mapping = {} if mapping is None else mapping
         numbered = chosen.numbered or mapping is not None
         self._numbering = Numbering(self.mapping) if numbered else None

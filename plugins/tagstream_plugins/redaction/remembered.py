@@ -32,7 +32,7 @@ class Remembered:
         self.phrases = Phrases()
         self._names: OrderedDict[str, list[Key]] = OrderedDict()
         self._uses: Counter[Key] = Counter()
-        self._latest: dict[Key, tuple[str, str]] = {}  # the name that each form last stood for
+        self._tags: dict[Key, str] = {}
 
     def learn(self, name: str, tag: str) -> None:
         if name in self._names:
@@ -41,13 +41,13 @@ class Remembered:
         self._names[name] = forms = list(short_forms(name))
         for key in forms:
             self._uses[key] += 1
-            self._latest[key] = name, tag
+            self._tags[key] = tag
             self.phrases.add(key)
         if len(self._names) > MAX_NAMES:
             for key in self._names.popitem(last=False)[1]:
                 if count_down(self._uses, key):
                     self.phrases.remove(key)
-                    del self._latest[key]
+                    del self._tags[key]
 
     def mentions(
         self, text: str, at: int, stop: int, final: bool
@@ -57,7 +57,7 @@ class Remembered:
             if end == UNDECIDED:
                 yield start, end, ""
             elif key[0] not in _EVERYDAY or text[start].isupper() or len(key) > 1:
-                yield start, end, self._latest[key][1]
+                yield start, end, self._tags[key]
 
 
 def short_forms(name: str) -> Iterator[Key]:

@@ -1,0 +1,46 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+TEXT = "Café:\tMaria Lopez called John Reed.\r\n\r\n\x1b[0m Write to jo@example.com"
+
+
+def test_files_share_their_numbers_and_keep_their_line_ends(launch, tmp_path):
+    (tmp_path / "a.txt").write_text(TEXT, "utf-16", newline="")
+    done = launch("redact", "--numbered", tmp_path / "a.txt", "-", input="\nSo lopez left.")
+    assert done.stdout == (
+        "Café:\t[PERSON_1] called [PERSON_2].\r\n\r\n\x1b[0m Write to [EMAIL_1]"
+        "\nSo [PERSON_1] left."
+    )
+
+
+def test_map_and_restore(launch, tmp_path):
+    path = tmp_path / "map.json"
+    masked = launch("redact", "--map", path, input=TEXT).stdout
+    assert json.loads(path.read_text())["[PERSON_2]"] == "John Reed"
+    assert "Reed" not in masked and path.stat().st_mode & 0o077 == 0
+    assert launch("redact", "--restore", "--map", path, input=masked).stdout == TEXT
+
+
+@pytest.mark.parametrize(
+    "flags", [["--restore"], ["--restore", "--map", "none.json"], ["--map", "bad.json"], ["no.txt"]]
+)
+def test_misuse_is_one_line(launch, tmp_path, flags):
+    (tmp_path / "bad.json").write_text("[1]")
+    done = launch("redact", *flags, input="[PERSON_1]", cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert (tmp_path / "bad.json").read_text() == "[1]"
+
+
+def test_an_interrupt_drops_what_is_held():
+    command = [sys.executable, "-m", "tagstream", "redact"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(b"The number that you asked for is 4111 1111 11")
+        process.stdin.flush()
+        shown = process.stdout.read(10)
+        process.send_signal(signal.SIGINT)
+        shown += process.stdout.read()
+    assert process.returncode == 130 and shown.startswith(b"The number") and b"1" not in shown

@@ -1,0 +1,93 @@
+"""What holds for any text, however it is cut."""
+
+import random
+import re
+
+import pytest
+
+import tagstream
+from tagstream_plugins.redaction.restoring import restore
+
+PIECES = [
+    *"Maria|Lopez|John Reed|Okafor|Anne-Marie|O'Connor|García|zed|Morgan|Stanley|Will|will".split("|"),
+    *"Dr.|called|met|the|and|said|anti|era|at|dot|com|x|ext|one|five|oh|café|e\u0301|🎉".split("|"),
+    *"王小明|李华|小明|先生|说|我们|电话|一二三|。|，|＠|１３８".split("|"),
+    *"jo@example.com|415-555-0123|4111 1111 1111 1111|2024-01-15|555|0123|1111|+44|7|%40".split("|"),
+    *"[PERSON_1]|[PERSON_2]|[EMAIL_1]|[PERSON_|[at]|[|]|(|)|@|.|,|-|'s|’|_|$|/".split("|"),
+    "a" * 45, "b-" * 30, "9" * 25, "five five five five", "jo dot reed at x dot org",
+]  # fmt: skip
+GAPS = [" "] * 8 + ["", "", "", "-", "\n", "\r\n", "\n\n", "\t", "  "]
+SETTINGS = [
+    {},
+    {"numbered": True, "threshold": 0.01},
+    {"always": ["zed", "the 7", "我们"], "never": ["Morgan Stanley", "jo@example.com", "Reed"]},
+    {"lines": True},
+    {"model": "zh-names", "numbered": True},
+]
+
+
+def text_of(rng):
+    return "".join(rng.choice(PIECES) + rng.choice(GAPS) for _ in range(rng.randrange(60)))
+
+
+def cut(text, rng):
+    most, at = rng.choice([1, 3, 8, 50]), 0
+    while at < len(text):
+        size = rng.randint(0, most)
+        yield text[at : at + size] or None
+        at += size
+
+
+@pytest.mark.parametrize("options", SETTINGS)
+def test_chunking_never_matters(options):
+    rng = random.Random(1)
+    for _ in range(250):
+        text = text_of(rng)
+        whole = "".join(tagstream.redact([text], **options))
+        assert "".join(tagstream.redact(cut(text, rng), **options)) == whole, text
+
+
+def test_a_long_text_is_the_same_in_one_piece():
+    rng = random.Random(2)
+    text = "".join(text_of(rng) for _ in range(120))
+    assert "".join(tagstream.redact(cut(text, rng))) == "".join(tagstream.redact(text))
+
+
+@pytest.mark.parametrize("model", ["en-names", "zh-names"])
+def test_all_else_passes_through(model):
+    rng = random.Random(3)
+    for _ in range(200):
+        text = text_of(rng)
+        kept = re.split(r"\[(?:PERSON|EMAIL|PHONE|CARD)\]", "".join(tagstream.redact(text, model)))
+        assert re.fullmatch(r"[^\r\n]+?".join(map(re.escape, kept)), text), text
+
+
+def test_masking_and_restoring_give_the_text_back():
+    """Each person has one spelling here, as restoring gives a person's fullest."""
+    people = ["Maria Lopez", "John Reed", "Anne-Marie O'Connor", "Amara Okafor"]
+    others = ["jo@example.com", "415-555-0123", "4111 1111 1111 1111", "[PERSON_", "[", "it"]
+    others += ["[PERSON_1]", "[PERSON_2]", "[[PERSON_3]]", "[PHONE_1][EMAIL_1]", "[PERSON_01]"]
+    rng = random.Random(4)
+    for _ in range(100):
+        mapping, turns = {}, []
+        for _turn in range(3):
+            said = rng.choices(people + others, k=4)
+            text = "".join(f"We asked about {thing} today.\r\n" for thing in said)
+            masked = "".join(tagstream.redact(cut(text, rng), mapping=mapping, never=["PERSON"]))
+            assert not re.search("Lopez|Reed|Connor|Okafor|@|555|1111", masked)
+            turns.append((text, masked))
+        for text, masked in turns:
+            assert "".join(restore(cut(masked, rng), mapping)) == text
+
+
+def test_a_lower_threshold_never_redacts_less():
+    text = (
+        "Mr. John Reed met April in May. Dakota drove to Austin with hunter and Sage, "
+        "then wrote to Paris about Chelsea. Later april saw Victoria and Xu at home."
+    )
+    left = [
+        set(re.findall(r"\w+", "".join(tagstream.redact(text, threshold=value)))) - {"PERSON"}
+        for value in (1, 0.9, 0.5, 0.1, 0.01, 0.001, 0)
+    ]
+    assert all(lower <= higher for higher, lower in zip(left, left[1:], strict=False))
+    assert left[-2] < left[1] and not left[-1]
