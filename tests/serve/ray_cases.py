@@ -15,7 +15,7 @@ import pytest
 import soundfile
 
 import tagstream
-from tagstream.distributed import tag_dataset
+from tagstream.distributed import _Worker, tag_dataset
 from tests.serve.running import Server, plain, until
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "ray_serve.py"
@@ -130,3 +130,22 @@ def test_ray_serve_runs_the_same_app(ray):
         assert server.get("/models", headers={"Origin": "https://other.test"}).status_code == 403
     finally:
         serve.shutdown()
+
+
+def test_each_kind_of_row(ray, say):
+    path, prices = say("seven four"), [100.0 + tick % 7 for tick in range(130)]
+    samples, rate = soundfile.read(path, dtype="int16")
+    digits = tagstream.load("en-digits").using(rate=rate)
+    for model, item, whole in [
+        (digits, str(path), samples),
+        (digits, samples, samples),
+        (digits, samples.tolist(), samples),
+        (tagstream.load("trend"), prices, prices),
+        (tagstream.load("en-pos"), "Birds sing.".encode("utf-16"), "Birds sing."),
+    ]:
+        # One block straight into the worker's class: starting a pool for each would be slow.
+        [block] = ray.data.from_items([{"input": item}]).to_arrow_refs()
+        [row] = _Worker(model, "input", {})(ray.get(block))["labels"].to_pylist()
+        assert row and [x | {"extra": json.loads(x["extra"])} for x in row] == plain(
+            model.tag(whole)
+        )
