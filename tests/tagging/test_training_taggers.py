@@ -148,3 +148,10 @@ def test_counted_methods_are_calibrated_without_a_dev_set(shared):
     model = tagstream.train("segment", folder / "th_tud-ud-dev.conllu.gz", method="hmm")
     report = tagstream.evaluate(model, folder / "th_tud-ud-test.conllu.gz")
     assert report["calibration_error"] < 0.07
+
+
+@pytest.mark.parametrize(("words", "steps"), [("โรงเรียน ของ พวกเรา", 4), ("我们 的 学校", 2)])
+def test_longer_words_get_a_longer_look_ahead(words, steps):
+    data = [words.split()]
+    assert tagstream.train("segment", data, epochs=1).look_ahead == steps
+    assert tagstream.train("segment", data, epochs=1, look_ahead=1).look_ahead == 1

@@ -4,6 +4,7 @@ spans are lined up with the steps by offset."""
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,14 @@ def words_are_unspaced(examples: Iterable[Example]) -> bool:
     return spaced[True] < 0.002 * spaced.total()
 
 
+def has_long_words(examples: Sequence[Example]) -> bool:
+    """Whether it is spelt in letters with no spaces, as Thai is. That takes more context."""
+    sample = examples[:: len(examples) // 1000 + 1]
+    lengths = [end - start for example in sample for start, end, _ in example.spans]
+    text = "".join(example.text for example in sample)
+    return sum(lengths) > max(3 * len(lengths), len(text) / 2) and is_unspaced(text)
+
+
 def usual_front(examples: Sequence[Example], unit: str, options: Any) -> tuple[Part, Part]:
     templates: tuple[str, ...]
     sample = examples[:: len(examples) // 1000 + 1]
@@ -54,6 +63,8 @@ def usual_front(examples: Sequence[Example], unit: str, options: Any) -> tuple[P
         found = [
             r for e in sample for r in roles(steps_of(tokenizer, e.text).spans, e.spans, False)
         ]
+        if has_long_words(sample):
+            templates = (*templates[:3], "gram4", "gram5", *templates[3:])
         # The words here may be cut inside Latin runs.
         if found.count(None) > 0.02 * len(found) or any(cut_spans(tokenizer, examples)):
             tokenizer = CharacterTokenizer()
@@ -120,5 +131,5 @@ def encode(
         rows = features.start(_OPTIONS).push(steps, steps)
         states = scheme.encode(roles(steps.spans, example.spans, scheme.whole))
         cuts = [0, *steps.ends.tolist(), len(rows)]
-        pairs += [(rows[a:b], states[a:b]) for a, b in zip(cuts, cuts[1:], strict=False) if a < b]
+        pairs += [(rows[a:b], states[a:b]) for a, b in pairwise(cuts) if a < b]
     return pairs

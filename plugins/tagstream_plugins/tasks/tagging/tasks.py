@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -47,7 +47,7 @@ class TaggerTraining(Reading):
     cell: Literal["gru", "elman"] = option("gru", "rnn: gru or elman")
     features: Literal["all", "word", "letters"] = option("all", "one-hots: all, word or letters")
     size: int = option(96, "rnn: hidden units")
-    look_ahead: int = option(2, "rnn: steps it sees beyond the one it labels")
+    look_ahead: int | None = option(None, "rnn: steps it sees ahead (default: 2; Thai and such, 4)")
     epochs: int | None = option(None, "rnn: most passes over the data (default: by its size)")
     smoothing: bool = option(True, "hmm, words: give unseen events some probability")
     seed: int = option(0, "the same seed gives the same model")
@@ -91,6 +91,7 @@ class Tagger(Task):
     def train(self, data: list[Any], options: Any) -> Model:
         from tagstream.model import Model
         from tagstream_plugins.tasks.tagging.calibration import calibrate
+        from tagstream_plugins.tasks.tagging.lessons import has_long_words
 
         if options.method == "rnn":
             import_extra("torch", "train", "Or use --method hmm, which needs nothing more.")
@@ -99,6 +100,8 @@ class Tagger(Task):
             raise TagstreamError("The training data has no labels to learn from.")
         self._check_spans(train, options)
         dev = self._only(options.tags, self.read([options.dev], options)) if options.dev else []
+        if options.look_ahead is None:
+            options = replace(options, look_ahead=4 if has_long_words(train) else 2)
         everything = train
         raw_counts = options.method != "rnn" and not options.smoothing
         if not dev and not raw_counts and len(train) >= ENOUGH_TO_SPLIT:
