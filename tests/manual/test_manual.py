@@ -14,7 +14,7 @@ BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.M | re.S)
 COMMAND = re.compile(r"^\$ (.*<< ?'?(\w+)'?.*\n(?s:.*?)^\2$|(?:.*\\\n)*.*)", re.M)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # These need a cluster or a microphone, which their own tests provide.
-TESTED_ELSEWHERE = {"ray_serve.py", "voice_commands.py"}
+TESTED_ELSEWHERE = {"ray_serve.py", "redact_speech.py", "voice_commands.py"}
 EXAMPLES = [
     path for path in sorted(ROOT.glob("examples/*.py")) if path.name not in TESTED_ELSEWHERE
 ]
