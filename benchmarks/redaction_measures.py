@@ -32,6 +32,7 @@ def llm_chunks(text: str) -> list[str]:
 
 
 def removed_by_tagstream(text: str, **options: Any) -> Removed:
+    """Read off the output, which must be the text but for its placeholders."""
     output = "".join(tagstream.redact(llm_chunks(text), **options))
     kept = re.split(r"\[(?:PERSON|EMAIL|PHONE|CARD)\]", output)
     found = re.fullmatch("(.+?)".join(map(re.escape, kept)), text)

@@ -3,7 +3,7 @@
 from benchmarks.harness import data_folder, table
 from benchmarks.redaction_measures import passages, tally_tagstream
 
-THRESHOLDS = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002)
+THRESHOLDS = (0.5, 0.3, 0.2, 0.15, 0.1, 0.05, 0.01)
 
 
 def main() -> None:

@@ -80,6 +80,8 @@ def test_ordinary_figures_stay(figure):
         ("on 4111 1111\r\n1111 1111 now", "on [CARD]\r\n[CARD] now"),
         ("on (415)\n555-0123 now", "on [PHONE]\n[PHONE] now"),
         ("415-555-0123\n415-555-0124\n", "[PHONE]\n[PHONE]\n"),
+        ("$ 415-555-0123", "$ [PHONE]"),
+        ("6222 0212 3456 7890 123", "[CARD]"),
         ("card no. 4111111111111112", "card no. [CARD]"),
         ("mailto:jo@example.com?subject=x", "mailto:[EMAIL]?subject=x"),
     ],

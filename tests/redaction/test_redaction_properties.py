@@ -2,20 +2,19 @@
 
 import random
 import re
+from itertools import pairwise
 
 import pytest
 
 import tagstream
 from tagstream_plugins.redaction.restoring import restore
 
-PIECES = [
-    *"Maria|Lopez|John Reed|Okafor|Anne-Marie|O'Connor|García|zed|Morgan|Stanley|Will|will".split("|"),
-    *"Dr.|called|met|the|and|said|anti|era|at|dot|com|x|ext|one|five|oh|café|e\u0301|🎉".split("|"),
-    *"王小明|李华|小明|先生|说|我们|电话|一二三|。|，|＠|１３８".split("|"),
-    *"jo@example.com|415-555-0123|4111 1111 1111 1111|2024-01-15|555|0123|1111|+44|7|%40".split("|"),
-    *"[PERSON_1]|[PERSON_2]|[EMAIL_1]|[PERSON_|[at]|[|]|(|)|@|.|,|-|'s|’|_|$|/".split("|"),
-    "a" * 45, "b-" * 30, "9" * 25, "five five five five", "jo dot reed at x dot org",
-]  # fmt: skip
+WORDS = """Maria Lopez John_Reed Okafor Anne-Marie O'Connor García zed Morgan Stanley Will will Dr.
+called met the and said anti era at dot com x ext one five oh café e\u0301 🎉 王小明 李华 小明 先生
+说 我们 电话 一二三 。 ， ＠ １３８ jo@example.com 415-555-0123 2024-01-15 555 0123 1111 +44 7 %40
+[PERSON_1] [PERSON_2] [EMAIL_1] [PERSON_ [at] [ ] ( ) @ . , - 's ’ _ $ /"""
+PIECES = [*WORDS.split(), "John Reed", "4111 1111 1111 1111", "a" * 45, "b-" * 30, "9" * 25]
+PIECES += ["five five five five", "jo dot reed at x dot org"]
 GAPS = [" "] * 8 + ["", "", "", "-", "\n", "\r\n", "\n\n", "\t", "  "]
 SETTINGS = [
     {},
@@ -89,5 +88,5 @@ def test_a_lower_threshold_never_redacts_less():
         set(re.findall(r"\w+", "".join(tagstream.redact(text, threshold=value)))) - {"PERSON"}
         for value in (1, 0.9, 0.5, 0.1, 0.01, 0.001, 0)
     ]
-    assert all(lower <= higher for higher, lower in zip(left, left[1:], strict=False))
+    assert all(lower <= higher for higher, lower in pairwise(left))
     assert left[-2] < left[1] and not left[-1]

@@ -52,6 +52,7 @@ def q_model():
         ("Dogs bark.\r\nCats sleep.\r\n", "Dogs bark.\r\nCats sleep.\r\n"),
         ("🎉🎉 Thanks to Maria Lopez.", "🎉🎉 Thanks to @."),
         ("Ask Will Smith. He will know.", "Ask @. He will know."),
+        ("Ask `Omar Haddad` or #OmarHaddad.", "Ask `@` or #@."),
         ("", ""),
         ("   ", "   "),
     ],

@@ -64,10 +64,9 @@ class Draft:
             start = min(start, marked.start()) if marked else start
             end = self._end(start, safe, final) if decided and start < safe else UNDECIDED
             if end == UNDECIDED:
-                if start < len(text) and text[start - 1] == " ":
-                    stop = start
-                else:  # a name may yet turn out to begin earlier in this word
-                    stop = start if final else max(start - len(rest_before(text, start)), at)
+                stop = start
+                if not final and text[start - 1] != " ":  # a name may yet take in this word
+                    stop = max(start - len(rest_before(text, start)), at)
                 out, at = out + text[at:stop], stop
                 break
             mark = self.marks[start]
@@ -80,7 +79,8 @@ class Draft:
 
     def _recall(self, at: int, stop: int, final: bool) -> tuple[int, bool]:
         """Mark the first remembered name that starts before `stop`, and say where that is."""
-        if self.remembered.phrases.keys:
+        phrases = self.remembered.phrases
+        if phrases.keys and (at := phrases.skip(self.text, at, stop)) < stop:
             for start, end, tag in self.remembered.mentions(self.text, at, stop, final):
                 if end == UNDECIDED:
                     return start, False

@@ -45,7 +45,7 @@ _LIKELY_PHONE = re.compile(
     re.VERBOSE,
 )
 _CARD = re.compile(r"(?:[3-6]|2[2-7])\d{12,18}")
-_CARD_LAYOUT = re.compile(r"\d{4}(\D+)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})")
+_CARD_LAYOUT = re.compile(r"\d{4}(\D+)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})|62\d\d( \d{4}){3} \d{3}")
 _JOINED_BEFORE, _JOINED_AFTER = re.compile(r"\d[-./:]\Z"), re.compile(r"[-./:]\d")
 _DECIMALS, _HYPHENATED = re.compile(r"\d\.\Z"), re.compile(r"\d{3}[-.]\Z")
 _HASH_BEFORE, _HASH_AFTER = re.compile(r"\d[a-f]+\Z"), re.compile(r"[a-f]+\d")
@@ -62,14 +62,13 @@ def date_length(before: str, figures: str) -> int:
 
 def recognise(before: str, figures: str, after: str) -> tuple[int, str] | None:
     """The length and tag of the number that `figures` begins with, if it is to be redacted."""
-    digits, candidates = "", []
+    digits = ""
+    candidates: list[tuple[int, str, str]] = []
     for group in _GROUP.finditer(figures):
         digits += group[0]
         if FEWEST_DIGITS <= len(digits) <= MOST_DIGITS:
             rest = figures[group.end() :] + after
             candidates.insert(0, (group.end(), digits, rest))  # the longest first
-    if not candidates or _CURRENCY.search(before):
-        return None
     for end, digits, _ in candidates:
         if _is_card(before, figures[:end], digits):
             return end, "CARD"
@@ -90,7 +89,7 @@ def _is_card(before: str, number: str, digits: str) -> bool:
     if regular and _CARD.fullmatch(digits) and _passes_luhn(digits):
         return True
     # A mistyped card number still gives most of the real one away.
-    return bool(_CARD_LAYOUT.fullmatch(number) or (len(digits) <= 16 and _CARD_CUE.search(before)))
+    return bool(_CARD_LAYOUT.fullmatch(number) or (regular and _CARD_CUE.search(before)))
 
 
 def _passes_luhn(digits: str) -> bool:
@@ -100,7 +99,9 @@ def _passes_luhn(digits: str) -> bool:
 
 def _is_phone(before: str, number: str, digits: str, after: str) -> bool:
     clean = not _JOINED_AFTER.match(after)
-    if len(digits) > 16 or number.count("\n") > 1 or _UNIT.match(after):
+    if len(digits) > 16 or number.count("\n") > 1:
+        return False
+    if (_CURRENCY.search(before) or _UNIT.match(after)) and number.count("-") < 2:
         return False
     if _YEARS.fullmatch(number) or _PRICE.fullmatch(number):
         return False

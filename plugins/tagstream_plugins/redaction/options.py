@@ -10,7 +10,7 @@ DEFAULT_MODEL = "en-names"
 
 @dataclass(frozen=True)
 class RedactionOptions:
-    threshold: float = option(0.1, "redact a word at least this likely to be in a name")
+    threshold: float = option(0.15, "redact a word at least this likely to be in a name")
     numbered: bool = option(False, "write [PERSON_1], [PERSON_2]: one number for each person")
     always: tuple[str, ...] | None = option(None, "phrases to redact, one a line", lines=True)
     never: tuple[str, ...] | None = option(None, "phrases to keep, one a line", lines=True)

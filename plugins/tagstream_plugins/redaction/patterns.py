@@ -20,8 +20,9 @@ _LOCAL = rf"(?:{_ALNUM}|[-.+%'&#*])"
 _SPOKEN = "(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|double|triple)(?![a-z])"
 _CHINESE = "[零〇幺一二三四五六七八九]"
 _ANCHOR = re.compile(
-    rf"(?P<at>@|%40|(?<![a-z])at(?![a-z]))|(?P<figures>[+(]|(?<!\d)\d)"
-    rf"|(?P<spoken>(?<![a-z]){_SPOKEN}|{_CHINESE})"
+    r"(?!(?<=[a-z])[a-z]| )"  # rules out most places at once
+    r"(?:(?P<at>@|%40|at(?![a-z]))|(?P<figures>[+(]|(?<![0-9])[0-9])"
+    rf"|(?P<spoken>{_SPOKEN}|{_CHINESE}))"
 )
 _DOT = r"(?:\.| ?[\[(]dot[\])] ?| dot )"
 _LABEL = rf"(?:{_ALNUM}|-){{1,63}}+"
@@ -73,11 +74,13 @@ class Patterns:
             at = start + skip
             if tag:
                 found.append((base + start + first, base + start + last, tag))
-        held = _OPEN.match(text[max(waiting - CONTEXT, 0) : waiting][::-1]).end()  # type: ignore[union-attr]
-        self.settled = base + waiting - held
-        at = max(at, min(waiting, size - 6))  # the last few letters may yet become an anchor
-        self._cursor, spent = base + at, max(at - CONTEXT, 0)
-        self._text, self._base = text[spent:], base + spent
+        backwards = text[waiting - CONTEXT if waiting > CONTEXT else 0 : waiting][::-1]
+        self.settled = base + waiting - _OPEN.match(backwards).end()  # type: ignore[union-attr]
+        if at < size - 6:  # the last few letters may yet become an anchor
+            at = waiting if waiting < size - 6 else size - 6
+        self._text, self._cursor = text, base + at
+        if at > 2 * CONTEXT:
+            self._text, self._base = text[at - CONTEXT :], base + at - CONTEXT
         return found
 
 

@@ -11,6 +11,7 @@ from tagstream_plugins.redaction.words import MAX_WORD, TOKEN, fold, folded
 Key = tuple[str, ...]
 UNDECIDED = -1
 MAX_TOKENS = 64
+_WORDS_ONLY = bytes(code if chr(code).isalpha() else 32 for code in range(256)).lower()
 _GAP = re.compile(r"\s{0,16}")
 
 
@@ -19,12 +20,14 @@ class Phrases:
         self.keys: set[Key] = set()
         self.firsts: Counter[str] = Counter()
         self._beginnings: Counter[Key] = Counter()
+        self._all_words = True  # no phrase begins with a digit or a sign
         self.longest = 2 * MAX_WORD  # of any word; accents may double its length
 
     def add(self, key: Key) -> None:
         if key not in self.keys:
             self.keys.add(key)
             self.firsts[key[0]] += 1
+            self._all_words &= key[0].isalpha()
             self._beginnings.update(key[:length] for length in range(1, len(key)))
 
     def remove(self, key: Key) -> None:
@@ -32,6 +35,15 @@ class Phrases:
         count_down(self.firsts, key[0])
         for length in range(1, len(key)):
             count_down(self._beginnings, key[:length])
+
+    def skip(self, text: str, at: int, stop: int) -> int:
+        """A quick look: no phrase starts from `at` to before the place that this returns."""
+        end = text.rfind(" ", at, stop) + 1
+        plain = text[at:end]
+        if not (end and self._all_words and plain.isascii()):
+            return at
+        words = plain.encode().translate(_WORDS_ONLY).decode().split()
+        return end if self.firsts.keys().isdisjoint(words) else at
 
     def find(self, text: str, at: int, stop: int, final: bool) -> Iterator[tuple[int, int, Key]]:
         """The longest phrase at each word that starts from `at` to before `stop`.

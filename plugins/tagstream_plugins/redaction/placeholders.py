@@ -40,11 +40,7 @@ class Numbering:
                     self.names.append((text, tag))
 
     def placeholder(self, text: str, tag: str) -> str:
-        found = self._known.get(_identity(text, tag)) or self._namesake(text, tag)
-        if not found:
-            while (found := f"[{tag}_{self._last[tag] + 1}]") in self.mapping:
-                self._last[tag] += 1
-            self._last[tag] += 1
+        found = self._known.get(_identity(text, tag)) or self._namesake(text, tag) or self._new(tag)
         if found not in self.mapping or _parts(text) > _parts(self.mapping[found]):
             self.mapping[found] = text
             self._note(found, text, tag)
@@ -55,6 +51,12 @@ class Numbering:
         if self.mapping.setdefault(text, text) == text:
             return text
         return self.placeholder(text, text[1:].rpartition("_")[0])
+
+    def _new(self, tag: str) -> str:
+        while True:
+            self._last[tag] += 1
+            if (placeholder := f"[{tag}_{self._last[tag]}]") not in self.mapping:
+                return placeholder
 
     def _note(self, placeholder: str, text: str, tag: str) -> None:
         self._known[_identity(text, tag)] = placeholder

@@ -11,6 +11,7 @@ from typing import Any
 
 from tagstream.errors import TagstreamError
 from tagstream.files import PathLike
+from tagstream.labels import NO_LABELS, Labels
 from tagstream.model import Model, load
 from tagstream.options import build_options
 from tagstream.registry import registry
@@ -25,7 +26,8 @@ from tagstream_plugins.redaction.suspects import suspects
 from tagstream_plugins.redaction.words import folded
 
 BLOCK = 1 << 12  # characters worked on at a time
-_POSSESSIVES = {"'s", "’s", "'S", "’S"}
+# A model may run on into the punctuation or possessive beside a name.
+_gives_nothing_away = re.compile(r"""['’][sS]|[][(){}<>'’"“”`*_,.;:!?，。：]+""").fullmatch
 _load_registered = lru_cache(maxsize=4)(load)
 
 
@@ -46,9 +48,9 @@ class Redactor(Filter):
         **options: Any,
     ) -> None:
         self.options = chosen = build_options(RedactionOptions, options)
-        is_registered = isinstance(model, str) and model in registry().entries["models"]
-        loaded = _load_registered(model) if is_registered else load(model)
-        self._suspects = suspects(loaded, chosen.threshold)
+        if isinstance(model, str) and model in registry().entries["models"]:
+            model = _load_registered(model)
+        self._suspects = suspects(load(model), chosen.threshold)
         self.mapping = {} if mapping is None else mapping
         numbered = chosen.numbered or mapping is not None
         self._numbering = Numbering(self.mapping) if numbered else None
@@ -57,7 +59,7 @@ class Redactor(Filter):
             self._remembered.learn(name, tag)
         lists = {ALWAYS: chosen.always, NEVER: chosen.never}
         self._lists = {mark: listed(lines) for mark, lines in lists.items() if lines}
-        self.closed = False
+        self.closed, self._unread = False, ""
         self._begin()
 
     @property
@@ -70,7 +72,7 @@ class Redactor(Filter):
         if self.closed:
             raise TagstreamError("This redactor is closed; start another.")
         chunk = self._unread + (chunk if type(chunk) is str else checked(chunk))
-        if len(chunk) < 16 and chunk.isalpha() and chunk.isascii():
+        if " " not in chunk and len(chunk) < 16 and chunk.isascii() and chunk.isprintable():
             self._unread = chunk  # more of the same word settles nothing
             return ""
         self._unread = ""
@@ -85,7 +87,7 @@ class Redactor(Filter):
         """End a message and return the rest of it. Names and numbers carry over to the next."""
         if self.closed:
             return ""
-        rest = self._advance(self._unread, True)
+        rest, self._unread = self._advance(self._unread, True), ""
         self._begin()
         return rest
 
@@ -96,7 +98,6 @@ class Redactor(Filter):
         return rest
 
     def _begin(self) -> None:
-        self._unread = ""
         self._stream, self._patterns = self._suspects.stream(), Patterns()
         self._draft = Draft(self._suspects.tag, self._remembered, self._numbering)
         self._cursors = dict.fromkeys((*self._lists, LOOKALIKE), 0)
@@ -110,11 +111,10 @@ class Redactor(Filter):
         draft, stream = self._draft, self._stream
         draft.add(chunk)
         base = draft.base
-        labels = stream.feed(chunk)
-        for label in labels + stream.close() if final else labels:
-            likely = label.forced or label.confidence >= self._suspects.least
-            if likely and label.text not in _POSSESSIVES:
-                draft.mark(label.start - base, label.end - base, draft.code(label.tag))
+        if (labels := stream.feed(chunk)) is not NO_LABELS:
+            self._mark_labels(labels)
+        if final:
+            self._mark_labels(stream.close())
         for start, end, tag in self._patterns.feed(chunk, final):
             self._mark_pattern(start - base, end - base, tag)
         safe = min(stream.settled, self._patterns.settled) - base
@@ -125,6 +125,13 @@ class Redactor(Filter):
         out = draft.release(len(draft.text) if final else safe, final)
         self.closed = False
         return out
+
+    def _mark_labels(self, labels: Labels) -> None:
+        draft, base = self._draft, self._draft.base
+        for label in labels:
+            likely = label.forced or label.confidence >= self._suspects.least
+            if likely and not _gives_nothing_away(label.text):
+                draft.mark(label.start - base, label.end - base, draft.code(label.tag))
 
     def _mark_pattern(self, start: int, end: int, tag: str) -> None:
         """Keeping "Morgan" must not open a hole in morgan@example.com: only a whole one is kept."""

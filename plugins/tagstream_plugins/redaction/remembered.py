@@ -67,6 +67,8 @@ def short_forms(name: str) -> Iterator[Key]:
     yield from ((word,) for word in parts)
     if len(words) > 1 and (parts or any(map(str.isdigit, words))):
         yield words
+    if len(parts) > 1:
+        yield ("".join(parts),)  # as in @MariaLopez
     for run in _RUNS.findall(name):
         yield folded(run)
         if len(run) in (3, 4):

@@ -21,12 +21,15 @@ MAX_LAG = 64  # long, so that a decision is hardly ever forced
 
 
 class Suspects:
-    """Starts streams whose labels are to be redacted. `tag` is the model's foremost."""
+    """Starts streams whose labels are to be redacted if they are forced or at `least` this sure.
+
+    `tag` is the model's foremost. A model that is not a tagger gives only its own labels.
+    """
 
     def __init__(self, model: Model, threshold: float) -> None:
-        *front, labeller = model.pipeline
-        weighs = isinstance(labeller, SpanLabeller)
-        if model.medium != "text" or (weighs and labeller.scheme.whole):
+        *front, last = model.pipeline
+        labeller = last if isinstance(last, SpanLabeller) else None
+        if model.medium != "text" or (labeller and labeller.scheme.whole):
             raise TagstreamError(
                 "Redaction needs a model that finds spans in text, such as en-names; "
                 f"this one's task is {model.task.name!r}."
@@ -35,7 +38,7 @@ class Suspects:
         self.model = model.using(**patient)
         self.tag, self.least = "PERSON", threshold
         self.parts: list[Part] = []
-        if weighs:
+        if labeller:
             weigher = Weigher(labeller, threshold)
             self.tag, self.least, self.parts = weigher.tags[0], 0.0, [*front, weigher]
             if Shortcut.fits(model.pipeline, self.model.options):
