@@ -65,6 +65,7 @@ PHRASES: dict[str, Any] = {
     "max_active": 500,
     "pause": 9,
 }
+THRESHOLD = 0.7
 DICTATION_BONUS, PHRASES_BONUS = 0.6, 0.3
 DICTIONARY_CREDIT = "The CMU Pronouncing Dictionary, (c) Carnegie Mellon University (BSD-style)"
 CREDITS = [
@@ -148,7 +149,10 @@ def _words(graph: WordGraph, scores: np.ndarray) -> np.ndarray:
 
 def write_lexicon(lexicon: Lexicon, bonus: list[float], dev: list[Scored]) -> None:
     def labeller(search: dict[str, Any]) -> SpokenWords:
-        config = asdict(lexicon.labeller.config) | {"phrase_search": search}
+        config = asdict(lexicon.labeller.config) | {
+            "phrase_search": search,
+            "phrase_threshold": THRESHOLD,
+        }
         return SpokenWords(config, lexicon.labeller.arrays)
 
     search = PHRASES | {"unit_bonus": bonus}

@@ -31,6 +31,7 @@ class WordGraph(Part):
     """
 
     name = "word-graph"
+    stage = "decoder"
 
     @dataclass(frozen=True)
     class Config:

@@ -1,7 +1,7 @@
 """Turns the word graph's runs into words with their times."""
 
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -23,6 +23,7 @@ class SpokenWords(Part):
     """
 
     name = "spoken-words"
+    stage = "labeller"
 
     @dataclass(frozen=True)
     class Config:
@@ -31,6 +32,7 @@ class SpokenWords(Part):
         phones: tuple[str, ...] = ()
         #: Settings of the graph that change when it listens for a list of phrases.
         phrase_search: dict[str, Any] = field(default_factory=dict)
+        phrase_threshold: Annotated[float, Meta(ge=0, le=1)] = 0.0
 
     @classmethod
     def of(
@@ -41,9 +43,11 @@ class SpokenWords(Part):
         arrays = {"words": graph.words.to_array(), "dictionary": packed}
         return cls({"threshold": threshold, **config}, arrays)
 
-    def for_graph(self, graph: WordGraph) -> Self:
+    def for_graph(self, graph: WordGraph, **changes: Any) -> Self:
         """The same dictionary, behind another graph."""
-        return type(self)(self.config, self.arrays | {"words": graph.words.to_array()})
+        return type(self)(
+            replace(self.config, **changes), self.arrays | {"words": graph.words.to_array()}
+        )
 
     def prepare(self) -> None:
         self.words = Vocabulary.stored_in(self)

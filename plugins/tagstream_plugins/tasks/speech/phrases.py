@@ -52,7 +52,8 @@ def listen_for(
     if isinstance(config["pause"], int) and any(len(words) > 1 for words in said.values()):
         config["pause"] *= 2  # people hesitate inside a phrase, and a longer one may yet match
     new = WordGraph.of(spellings, _grammar(Vocabulary(said)), old.arrays.get("stay"), **config)
-    return new, lexicon.labeller.for_graph(new)
+    own = lexicon.labeller.config
+    return new, lexicon.labeller.for_graph(new, threshold=max(own.threshold, own.phrase_threshold))
 
 
 def _words_of(phrases: tuple[str, ...], lexicon: Lexicon) -> dict[str, list[str]]:
