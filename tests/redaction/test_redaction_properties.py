@@ -14,7 +14,7 @@ called met the and said anti era at dot com x ext one five oh café e\u0301 🎉
 说 我们 电话 一二三 。 ， ＠ １３８ jo@example.com 415-555-0123 2024-01-15 555 0123 1111 +44 7 %40
 [PERSON_1] [PERSON_2] [EMAIL_1] [PERSON_ [at] [ ] ( ) @ . , - 's ’ _ $ /"""
 PIECES = [*WORDS.split(), "John Reed", "4111 1111 1111 1111", "a" * 45, "b-" * 30, "9" * 25]
-PIECES += ["five five five five", "jo dot reed at x dot org"]
+PIECES += ["five five five five", "jo dot reed at x dot org", "\x1b[1;32m", "\x1b", "\\n", "\\"]
 GAPS = [" "] * 8 + ["", "", "", "-", "\n", "\r\n", "\n\n", "\t", "  "]
 SETTINGS = [
     {},

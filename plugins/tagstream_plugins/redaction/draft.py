@@ -22,25 +22,40 @@ MAX_RUN = 400  # characters under one placeholder
 _MARKED = re.compile(b"[^\0%c]" % NEVER)
 _SAME = re.compile(rb"(.)\1{0,%d}" % MAX_RUN, re.DOTALL)
 _LINE = re.compile(r"[^\s](?:[^\n\r\v\f\x85\u2028\u2029]*[^\s])?")
+# In logs, a colour code or a spelt-out \n runs into the next word. C:\Users\nancy has neither.
+_ESCAPE = re.compile(r"\x1b\[[0-9;]{0,32}[A-Za-z]|\\[nrt](?=[^a-z])")
+_UNFINISHED_ESCAPE = re.compile(r"(?:\x1b(?:\[[0-9;]{0,32})?|\\[nrt]?)\Z")
 _is_letter = re.compile(LETTER).match
 
 
 class Draft:
-    """`text[0]` is at offset `base`, and `text[:at]` is written, but kept as context."""
+    """`text[0]` is at offset `base`, and `text[:at]` is written, but kept as context.
+
+    `text` is what is read, and `original` what is written: they differ only in escape codes.
+    """
 
     def __init__(self, tag: str, remembered: Remembered, numbering: Numbering | None) -> None:
         self.text, self.marks, self.base, self.at = "", bytearray(), 0, 0
+        self.original = ""
         self.remembered, self.numbering = remembered, numbering
         self._codes = {tag: 1, plain_tag(tag): 1}
         self._tags = {1: plain_tag(tag), ALWAYS: plain_tag(tag)} | {m: t for t, m in MARKS.items()}
 
-    def add(self, chunk: str) -> None:
+    def add(self, chunk: str, final: bool) -> str:
+        """Returns what it added to `text`."""
         if self.at > 4 * MAX_WORD:
             spent = self.at - MAX_WORD
             del self.marks[:spent]
+            self.original = self.original[spent:]
             self.text, self.base, self.at = self.text[spent:], self.base + spent, MAX_WORD
-        self.text += chunk
-        self.marks += bytes(len(chunk))
+        self.original += chunk
+        fresh = self.original[len(self.text) :]
+        if "\x1b" in fresh or "\\" in fresh:
+            fresh = _ESCAPE.sub(lambda code: " " * len(code[0]), fresh)
+            fresh = fresh if final else _UNFINISHED_ESCAPE.sub("", fresh)
+        self.text += fresh
+        self.marks += bytes(len(fresh))
+        return fresh
 
     def code(self, tag: str) -> int:
         if tag not in self._codes:
@@ -57,7 +72,7 @@ class Draft:
 
     def release(self, safe: int, final: bool) -> str:
         """Write what is certain, given that no mark before `safe` will change."""
-        text, at, out = self.text, self.at, ""
+        text, original, at, out = self.text, self.original, self.at, ""
         while at < safe:
             marked = _MARKED.search(self.marks, at, safe)
             start, decided = self._recall(at, marked.end() if marked else safe, final)
@@ -67,12 +82,12 @@ class Draft:
                 stop = start
                 if not final and text[start - 1] != " ":  # a name may yet take in this word
                     stop = max(start - len(rest_before(text, start)), at)
-                out, at = out + text[at:stop], stop
+                out, at = out + original[at:stop], stop
                 break
             mark = self.marks[start]
             if mark < NEVER and _is_letter(text, start):
                 start -= name_before(rest_before(text, start)[: self._free_before(start, at)])
-            out += text[at:start] + self._replace(text[start:end], mark)
+            out += original[at:start] + self._replace(original[start:end], mark)
             at = end
         self.at = at
         return out

@@ -110,6 +110,7 @@ def _number(before: str, reach: str) -> Decision:
     figures = _FIGURES.match(reach)
     if not figures or len(figures[0]) < numbers.FEWEST_DIGITS:
         return 1, 0, 0, ""
+    before = before[-32:]  # enough for a word such as "phone", and quicker to search
     if date := numbers.date_length(before, figures[0]):
         return date, 0, 0, ""
     # Later groups get their turn too, so that a figure in front cannot hide a number's end.
@@ -131,7 +132,7 @@ _DECIDE = {"at": _address, "figures": _number, "spoken": _spoken_number}
 def _plain() -> dict[int, str]:
     """One character for one: small letters, and ASCII for other digits, spaces and dashes."""
     table = {}
-    for character in map(chr, range(0x10000)):
+    for character in map(chr, [*range(0x10000), *range(0x1D7CE, 0x1D800)]):
         kind, plain = unicodedata.category(character), character
         if kind == "Nd":
             plain = str(int(character))

@@ -65,7 +65,7 @@ class Redactor(Filter):
     @property
     def held(self) -> int:
         """How many characters have been fed but not yet released."""
-        return len(self._draft.text) - self._draft.at + len(self._unread)
+        return len(self._draft.original) - self._draft.at + len(self._unread)
 
     def feed(self, chunk: str | None) -> str:
         """Take more text; return what has become safe to show, which may be nothing."""
@@ -109,7 +109,7 @@ class Redactor(Filter):
     def _advance(self, chunk: str, final: bool) -> str:
         self.closed = True  # and it stays so if anything below fails, as marks may be missing
         draft, stream = self._draft, self._stream
-        draft.add(chunk)
+        chunk = draft.add(chunk, final)
         base = draft.base
         if (labels := stream.feed(chunk)) is not NO_LABELS:
             self._mark_labels(labels)
