@@ -26,6 +26,7 @@ _HOMES = {
     "tagstream.stream": ["Stream"],
     "tagstream.task": ["Report", "Task", "evaluate", "train"],
     "tagstream_plugins.redaction.redactor": ["Redactor", "aredact", "redact"],
+    "tagstream_plugins.redaction.restoring": ["Restorer", "arestore", "restore"],
     "tagstream_plugins.sources.microphone": ["listen"],
 }
 __all__ = sorted(name for names in _HOMES.values() for name in names)

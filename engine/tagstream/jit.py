@@ -12,6 +12,8 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
 from numba.extending import _Intrinsic
 
+# Untyped, because Numba's hints count the typing context as one of the caller's arguments.
+intrinsic: Any = numba.extending.intrinsic
 # Lets sums vectorise. Plain `fastmath=True` would also break infinities and NaN.
 FAST = {"reassoc", "contract", "nsz", "arcp"}
 # An explicit fastmath stops a callee from inheriting its caller's.

@@ -9,7 +9,8 @@ from typing import Any
 import numba
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+from tagstream.jit import intrinsic
 
 
 def address_of(kernel: Any, *examples: Any) -> int:

@@ -14,7 +14,7 @@ from tagstream.labels import Labels
 from tagstream.many import tag_many
 from tagstream.options import build_options
 from tagstream.registry import registry
-from tagstream.stage import Part
+from tagstream.stage import STAGES, Part
 from tagstream.stream import BLOCK, Stream
 from tagstream.task import Task, find_task
 
@@ -32,14 +32,7 @@ class Model:
         self.task = find_task(task)
         self.parts = tuple(parts)
         self.info = dict(info or {})
-        if len(self.parts) < 2:
-            raise TagstreamError("A model needs at least a tokenizer and a labeller.")
-        for before, after in pairwise(self.parts):
-            if None not in (before.gives, after.takes) and before.gives != after.takes:
-                raise TagstreamError(
-                    f"The part {before.name!r} gives {before.gives} values, "
-                    f"but {after.name!r} takes {after.takes}."
-                )
+        _check_fit(self.parts)
         self._choose(self.task.Options(), ())
 
     def _choose(self, options: Any, chosen: Iterable[str]) -> None:
@@ -108,6 +101,23 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model {self.task.name}: {' -> '.join(part.name for part in self.pipeline)}>"
+
+
+def _check_fit(parts: tuple[Part, ...]) -> None:
+    places = [STAGES.index(part.stage) for part in parts if part.stage]
+    if (
+        len(parts) < 2
+        or parts[0].stage not in (None, "tokenizer")
+        or parts[-1].stage not in (None, "labeller")
+        or places != sorted(set(places))
+    ):
+        raise TagstreamError("A model's parts must run in order, from a tokenizer to a labeller.")
+    for before, after in pairwise(parts):
+        if None not in (before.gives, after.takes) and before.gives != after.takes:
+            raise TagstreamError(
+                f"The part {before.name!r} gives {before.gives} values, "
+                f"but {after.name!r} takes {after.takes}."
+            )
 
 
 def _from_bytes(data: bytes, options: dict[str, Any]) -> Model:

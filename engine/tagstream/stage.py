@@ -14,6 +14,7 @@ import numpy as np
 
 from tagstream.errors import TagstreamError
 
+STAGES = ("tokenizer", "features", "scorer", "decoder", "labeller")
 NO_ENDS = np.empty(0, np.int64)
 _CODE = np.dtype(np.uint32)
 
@@ -96,6 +97,8 @@ class Part:
     """
 
     name: ClassVar[str]
+    #: One of STAGES. It lets a model refuse parts that are out of order; None is not checked.
+    stage: ClassVar[str | None] = None
     Config: ClassVar[Any] = dict[str, Any]
     #: True if a blank line leaves its state as new, so that many texts can share one stream.
     forgets: ClassVar[bool] = False

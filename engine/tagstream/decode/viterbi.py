@@ -23,6 +23,7 @@ class Viterbi(Part):
     """
 
     name = "viterbi"
+    stage = "decoder"
     forgets = True
 
     @dataclass(frozen=True)

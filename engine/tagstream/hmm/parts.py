@@ -30,6 +30,7 @@ class EmissionScorer(Part):
     """A scorer: each state's log-likelihood of a row of features. `Categorical` takes one id."""
 
     name = "hmm-emissions"
+    stage = "scorer"
     forgets = True
 
     @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class Observations(EmissionScorer):
     """A bare HMM's tokenizer and scorer in one, so that a refused chunk changes nothing."""
 
     name = "hmm-observations"
+    stage = "tokenizer"
     forgets = False
 
     def start(self, options: Any) -> State:
@@ -89,6 +91,7 @@ class Tracker(Part):
     """A decoder that runs the forward filter beside online Viterbi."""
 
     name = "hmm-chain"
+    stage = "decoder"
 
     def prepare(self) -> None:
         start = self.array("start", np.float64, None)
@@ -128,6 +131,7 @@ class StateLabeller(Part):
     """Tags each observation with its state's name."""
 
     name = "hmm-states"
+    stage = "labeller"
 
     @dataclass(frozen=True)
     class Config:

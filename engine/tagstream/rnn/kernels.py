@@ -200,7 +200,7 @@ def run(
             for i in range(0, program[first].inputs, LANES):
                 store(memory, program[first].x + i, spread(0.0))
         elif step < max(len(ids), len(rows)):
-            for i in range(rows.shape[1]):
+            for i in range(rows.shape[1] if len(rows) else 0):
                 memory[program[0].x + i] = rows[step, i]
             step, seen[0] = step + 1, seen[0] + 1
         else:

@@ -146,10 +146,6 @@ class NetworkState(State):
     def push(self, rows: np.ndarray, steps: Steps) -> np.ndarray:
         return self.advance(rows, steps.ends)
 
-    def step(self, row: np.ndarray) -> np.ndarray:
-        """One step of a network with no look-ahead, from one row of ids or values."""
-        return self.advance(row[None])[0]
-
     def advance(self, rows: np.ndarray, ends: np.ndarray = NO_ENDS) -> np.ndarray:
         """Take [n, k] ids or [n, inputs] values; give the outputs of the steps now complete."""
         network, ids = self.network, _NO_IDS

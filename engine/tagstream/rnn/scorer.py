@@ -15,6 +15,7 @@ class RnnScorer(Network):
     """
 
     name = "rnn"
+    stage = "scorer"
 
     def _finish(self, op: Any, matrix: list[np.ndarray]) -> list[np.ndarray]:
         if op["mode"] == kernels.SIGMOID and op["outputs"] == 1:

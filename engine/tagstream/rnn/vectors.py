@@ -12,7 +12,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from tagstream.jit import intrinsic
 
 LANES = 8
 # An int8 matrix is packed in tiles of 32 rows: their float32 scales, sums and biases, then the

@@ -107,7 +107,8 @@ class _Batches:
             torch.from_numpy(np.concatenate(column)).to(device)
             for column in zip(*pairs, strict=True)
         )
-        starts, at = [], 0
+        starts: list[int] = []
+        at = 0
         for x, _ in pairs:
             starts += range(at, at + len(x), schedule.longest)
             at += len(x)

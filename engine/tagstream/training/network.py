@@ -65,7 +65,7 @@ class Trainable(nn.Module):
 
     @torch.no_grad()
     def copy_from(self, network: Network, last: bool = True) -> None:
-        """Take a trained network's arrays, perhaps not the `last` layer's. A look-up may have grown."""
+        """Take a network's arrays, perhaps not the `last` layer's. A look-up may have grown."""
         for name, layer, parameter in self._arrays():
             wanted = last or layer is not self.layers[-1]
             array = network.arrays.get(name) if wanted else None

@@ -18,8 +18,9 @@ SEED, PRIME = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 
 @inner(forceinline=True)
 def _mix(hashed: int, value: int) -> int:
-    hashed = (hashed ^ value) * PRIME
-    return hashed ^ (hashed >> 29)
+    # Unsigned: Numba tells LLVM that signed products never overflow, and keys go into model files.
+    product = np.uint64(hashed ^ value) * np.uint64(PRIME)
+    return np.int64(product ^ (product >> np.uint64(29)))
 
 
 @inner(forceinline=True)

@@ -32,6 +32,7 @@ class Mfcc(Part):
     """
 
     name = "mfcc"
+    stage = "features"
     takes: int
 
     @dataclass(frozen=True)

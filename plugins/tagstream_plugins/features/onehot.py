@@ -36,6 +36,7 @@ class OneHot(Part):
     """
 
     name = "one-hot"
+    stage = "features"
     forgets = True
 
     @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class OneHot(Part):
         """Features with no dictionary yet, which give keys in place of ids; see `learn`."""
         pairs = [[ord(a), ord(b)] for a, b in (variants or {}).items() if ord(a) < FOLDED]
         words = list(word_list or {})
-        arrays = {
+        arrays: dict[str, np.ndarray] = {
             "variants": np.array(pairs, np.int32).reshape(-1, 2),
             "listed_keys": np.zeros(len(words), np.int32),
             "listed_classes": np.array(list((word_list or {}).values()), np.uint8),

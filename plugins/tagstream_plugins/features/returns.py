@@ -15,6 +15,7 @@ class Returns(Part):
     """Two features: the log return in `unit`s, clipped at `limit`, and its sign. The first is 0."""
 
     name = "returns"
+    stage = "features"
     gives = 2
 
     @dataclass(frozen=True)

@@ -37,6 +37,7 @@ class AudioTokenizer(Part):
     """
 
     name = "audio"
+    stage = "tokenizer"
 
     @dataclass(frozen=True)
     class Config:

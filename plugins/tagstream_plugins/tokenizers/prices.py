@@ -58,6 +58,7 @@ class PriceTokenizer(Part):
     """Each usable price is a step; the steps' data are `Ticks`."""
 
     name = "prices"
+    stage = "tokenizer"
 
     def start(self, options: Any) -> State:
         return _Counting()

@@ -87,7 +87,7 @@ def _letters_end(k: Array, i: int) -> int:
 @inner
 def _character_end(c: Array, k: Array) -> int:
     """The end of what a reader sees as one character."""
-    i = 2 if FIRST_FLAG <= min(c[0], c[1]) and max(c[0], c[1]) <= LAST_FLAG else 1
+    i = 2 if min(c[0], c[1]) >= FIRST_FLAG and max(c[0], c[1]) <= LAST_FLAG else 1
     while k[i] == MARK or (c[i - 1] == JOINER and k[i] == SYMBOL):
         i += 1
     return i

@@ -17,6 +17,7 @@ class WordTokenizer(Part):
     """Words, numbers, addresses and punctuation; English clitics are words of their own."""
 
     name = "word"
+    stage = "tokenizer"
     forgets = True
     mode = scanner.WORDS
 

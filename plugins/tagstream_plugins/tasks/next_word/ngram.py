@@ -13,6 +13,7 @@ class NGramPredictor(Predictor):
     """Its `ngram` answers questions about the counted tables."""
 
     name = "next-by-ngram"
+    stage = "labeller"
 
     @classmethod
     def count(cls, sentences: list[list[str]], options: Any) -> Self:

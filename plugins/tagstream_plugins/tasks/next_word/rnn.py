@@ -14,6 +14,7 @@ BLOCK = 32  # words at a time, as each brings a score for the whole vocabulary
 
 class RnnPredictor(Predictor):
     name = "next-by-rnn"
+    stage = "labeller"
     Config = RnnScorer.Config
 
     def prepare(self) -> None:

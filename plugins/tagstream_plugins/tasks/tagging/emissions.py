@@ -25,6 +25,7 @@ class Emissions(Part):
     """
 
     name = "counted-emissions"
+    stage = "scorer"
     forgets = True
 
     @dataclass(frozen=True)

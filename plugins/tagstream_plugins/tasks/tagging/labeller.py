@@ -28,6 +28,7 @@ class SpanLabeller(Part):
     an offset on the log odds. With `unspaced`, white space always ends a span."""
 
     name = "spans"
+    stage = "labeller"
     forgets = True
 
     @dataclass(frozen=True)

@@ -22,7 +22,7 @@ STEP_BUDGET = 4_000_000  # by default, train on about this many steps in all
 
 
 def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> list[Part]:
-    parent = load(options.start).parts if options.start else None
+    parent: Any = load(options.start).parts if options.start else None
     if parent and not (len(parent) == 5 and isinstance(parent[2], RnnScorer)):
         raise TagstreamError(
             f"{options.start} is not an rnn tagger, so training cannot go on from it."
@@ -45,7 +45,7 @@ def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> li
     network = make_network(features, body, scheme)
     pairs = lessons.encode(tokenizer, features, scheme, train)
     schedule = _schedule(sum(len(states) for _, states in pairs), options)
-    if not pairs[0][0].dtype.kind == "i":
+    if pairs[0][0].dtype.kind != "i":
         network = Trainable(network.inputs, [replace(body[0], type="linear"), *network.layers[1:]])
         schedule = replace(schedule, forget=0.0)
     if parent:

@@ -39,7 +39,7 @@ def roles(
             for index in range(first, last + 1):
                 found[index] = Role(tag, index == first, index == last)
         else:
-            for index in np.flatnonzero((steps[:, 0] < end) & (steps[:, 1] > start)):
+            for index in np.flatnonzero((steps[:, 0] < end) & (steps[:, 1] > start)).tolist():
                 found[index] = None
     return found
 

@@ -133,14 +133,12 @@ def _advance(
     call(plan.extract, None, reading)
 
     scores = np.empty((len(spans) + plan.look_ahead, states), np.float32)
-    scoring = program, packed, ids, _NO_ROWS, ends, memory[c:d].view(np.float32), scores
+    scoring = program, packed, ids, scores[:0], ends, memory[c:d].view(np.float32), scores
     scores = scores[: call(plan.score, base, scoring)]
 
     searching = table, scores, ends, plan.beam, plan.max_lag, memory[d:e], work
-    runs = call(plan.search, _NO_RUNS, searching)
+    runs = call(plan.search, np.empty(0, RUN), searching)
 
     style = roles, plan.unspaced, plan.slope, plan.offset
-    return call(plan.gather, _NO_SPANS, (runs, spans, ends, counters[CURSOR], *style, memory[:a]))
-
-
-_NO_ROWS, _NO_RUNS, _NO_SPANS = np.empty((0, 0), np.float32), np.empty(0, RUN), np.empty(0, SPAN)
+    gathering = runs, spans, ends, counters[CURSOR], *style, memory[:a]
+    return call(plan.gather, np.empty(0, SPAN), gathering)

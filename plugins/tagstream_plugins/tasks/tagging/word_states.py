@@ -31,6 +31,7 @@ class WordStates(Part):
     """
 
     name = "word-states"
+    stage = "decoder"
     forgets = True
 
     @dataclass(frozen=True)

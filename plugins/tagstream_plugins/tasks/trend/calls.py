@@ -23,6 +23,7 @@ class Calls(Part):
     """
 
     name = "calls"
+    stage = "labeller"
 
     @dataclass(frozen=True)
     class Config:

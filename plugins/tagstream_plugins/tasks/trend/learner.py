@@ -35,6 +35,7 @@ FADE = 1 - 1 / 5000  # of the counts of rises is kept at each move
 
 class Learner(Part):
     name = "learner"
+    stage = "scorer"
     takes = gives = 2
 
     def start(self, options: Any) -> State:

@@ -73,6 +73,7 @@ class FixedRegimes(Part):
     """A scorer from transitions[i, j], and the means[i, 1] and variances[i, 1] of log returns."""
 
     name = "regimes"
+    stage = "scorer"
     takes = gives = 2
 
     def prepare(self) -> None:

@@ -25,6 +25,7 @@ class WordScorer(Part):
     """
 
     name = "own-words"
+    stage = "scorer"
 
     @dataclass(frozen=True)
     class Config:

@@ -1,0 +1,80 @@
+"""Changes the saved models' arrays and configs, mends the checksum, then loads and runs them.
+
+Prints how many ran and how many were refused. Give a number of rounds to go on for longer.
+"""
+
+import json
+import random
+import resource
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+import tagstream
+from tagstream import modelfile
+
+SAVED = Path(__file__).parent / "saved"
+ODD = [0, -1, 1, 2, 7, 10**6, -(10**9), 2**31 - 1, 1e30, float("inf"), float("nan")]
+
+
+def forge_array(array, chance):
+    with np.errstate(all="ignore"):
+        spoilt = array.copy()
+        if array.size:
+            spoilt.flat[chance.randrange(array.size)] = np.array(chance.choice(ODD)).astype(
+                array.dtype
+            )
+        shaped = [array[:-1], array[:0], array.ravel(), array.T, array.astype("f"), array[::-1]]
+    return np.ascontiguousarray(chance.choice([spoilt] * 6 + shaped))
+
+
+def forge_json(value, chance):
+    if not isinstance(value, dict | list) or not value or chance.random() < 0.1:
+        return chance.choice([*ODD[:-2], None, "", "gru", True, [], {}])
+    key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    if chance.random() < 0.1:
+        del value[key]
+    else:
+        value[key] = forge_json(value[key], chance)
+    return value
+
+
+def forge(data, chance):
+    arrays = safetensors.numpy.load(data)
+    del arrays["checksum"]
+    manifest = json.loads(arrays.pop("manifest").tobytes())
+    if arrays and chance.random() < 0.5:
+        name = chance.choice(sorted(arrays))
+        arrays[name] = forge_array(arrays[name], chance)
+    elif chance.random() < 0.2:
+        chance.shuffle(manifest["parts"])
+    else:
+        manifest["parts"] = forge_json(manifest["parts"], chance)
+    arrays["manifest"] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
+    arrays["checksum"] = np.array([modelfile._checksum(arrays)], np.uint32)
+    return safetensors.numpy.save(arrays)
+
+
+def main(rounds):
+    resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
+    warnings.simplefilter("ignore")
+    cases, ran = json.loads((SAVED / "expected.json").read_text("utf-8")), 0
+    with tempfile.NamedTemporaryFile() as file:
+        for seed in range(rounds):
+            chance = random.Random(seed)
+            name = chance.choice(sorted(cases))
+            print(seed, name, flush=True)
+            Path(file.name).write_bytes(forge((SAVED / f"{name}.safetensors").read_bytes(), chance))
+            try:
+                list(tagstream.load(file.name).tag(cases[name]["input"]))
+                ran += 1
+            except tagstream.TagstreamError:
+                pass
+    print(ran, rounds - ran)
+
+
+main(int(sys.argv[1]) if sys.argv[1:] else 2000)

@@ -1,0 +1,58 @@
+import json
+import pickle
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import tagstream
+from tagstream import TagstreamError, modelfile
+
+SAVED = Path(__file__).parent / "saved"
+FILES = sorted(SAVED.glob("*.safetensors"))
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_files_of_every_format_version_still_open_and_agree(path, tmp_path):
+    expected = json.loads((SAVED / "expected.json").read_text("utf-8"))[path.stem]
+    model = tagstream.load(path)
+    model.save(tmp_path / "again")
+    for copy in (model, tagstream.load(tmp_path / "again"), pickle.loads(pickle.dumps(model))):
+        labels = copy.tag(expected["input"])
+        assert [[label.text, label.tag] for label in labels] == expected["labels"]
+
+
+def test_any_cut_or_flipped_byte_is_refused(tmp_path):
+    data, chance = FILES[0].read_bytes(), random.Random(0)
+    for _ in range(150):
+        at = chance.randrange(len(data))
+        for damaged in (data[:at], data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :]):
+            (tmp_path / "model").write_bytes(damaged)
+            with pytest.raises(TagstreamError, match="Cannot load"):
+                tagstream.load(tmp_path / "model")
+
+
+def test_a_newer_format_says_so(tmp_path, monkeypatch):
+    model = tagstream.load(FILES[0])
+    with monkeypatch.context() as patch:
+        patch.setattr(modelfile, "VERSION", 99)
+        model.save(tmp_path / "model")
+    with pytest.raises(TagstreamError, match="format 99, which needs a newer tagstream"):
+        tagstream.load(tmp_path / "model")
+
+
+def test_a_failed_save_leaves_nothing(tmp_path):
+    (tmp_path / "folder").mkdir()
+    with pytest.raises(TagstreamError, match="Cannot write"):
+        tagstream.load(FILES[0]).save(tmp_path / "folder")
+    assert [path.name for path in tmp_path.iterdir()] == ["folder"]
+
+
+def test_forged_files_give_a_result_or_a_clear_error():
+    """In a process of its own, with limits: a kernel that reads out of bounds would kill it."""
+    fuzzer = Path(__file__).with_name("forge_model_files.py")
+    done = subprocess.run([sys.executable, fuzzer], capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout[-500:] + done.stderr[-3000:]
+    assert all(int(count) > 100 for count in done.stdout.split()[-2:])

@@ -1,0 +1,109 @@
+import random
+from functools import reduce
+from itertools import pairwise
+
+import pytest
+
+from tagstream import Text
+from tagstream_plugins.features.onehot import OneHot
+from tagstream_plugins.tokenizers.text import CharacterTokenizer, WordTokenizer
+
+WORDS, RUNS = WordTokenizer(), CharacterTokenizer({"runs": True})
+PIECES = [*"aZ1.,'’-@:/%_ \n\r\t我é", "\u0301", "\u200d", "👍", "🏽", "🇩", "\ud800", "n't", "www."]
+
+
+def tokens(tokenizer, text):
+    return [text[a:b] for a, b in tokenizer.start().push(Text.of(text), True).spans]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "I| do|n't| think| Dr.| J.| O'Connor|'s| right|...",
+        "Mail| (|a.b@x.com|,| http://a.b/c?d=1|)|.",
+        "can|not| U.S.| 5|pm| 1st| $|3,200.50| :-)| @bob",
+        "''|Stop|,|''| she| said|,| \"|it|’s| (|too|)| late|\"",
+        "🎉|🎉| 👍🏽| 👨\u200d👩\u200d👧| 🇩🇪|🇫🇷| cafe\u0301",
+        "我见到|John| İstanbul'dan| हिन्दी",
+    ],
+)
+def test_words(expected):
+    assert tokens(WORDS, expected.replace("|", "")) == expected.replace(" ", "").split("|")
+
+
+def test_characters_keep_marks_and_perhaps_runs_whole():
+    assert tokens(RUNS, "5G用12.5%，3,200👍🏽𠮷น้ำ") == [
+        *["5G", "用", "12.5%", "，", "3,200", "👍🏽", "𠮷", "น้", "ำ"]
+    ]
+    assert tokens(CharacterTokenizer(), "5G e\u0301") == ["5", "G", "e\u0301"]
+
+
+@pytest.mark.parametrize("gap", ["\n\n", "\r\n\r\n", "\r\r", "\n \t\n\n\n", " " * 256])
+def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not(gap):
+    steps = WORDS.start().push(Text.of(f"a\r\nb\nc{gap}d"), True)
+    assert steps.ends.tolist() == [3, 4]
+
+
+def test_long_tokens_are_cut_from_their_start():
+    assert list(map(len, tokens(WORDS, "x" * 300))) == [128, 128, 44]
+
+
+@pytest.mark.parametrize("tokenizer", [WORDS, RUNS, CharacterTokenizer()])
+def test_any_chunking_gives_the_same_tokens_and_loses_nothing(tokenizer):
+    chance = random.Random(0)
+    for _ in range(400):
+        text = "".join(p * chance.choice([1] * 30 + [140]) for p in chance.choices(PIECES, k=25))
+        whole = tokenizer.start().push(Text.of(text), True)
+        assert "".join(tokens(tokenizer, text)) == "".join(text.split())
+        assert all(a[1] <= b[0] < b[1] for a, b in pairwise(whole.spans))
+        state, spans, ends, base = tokenizer.start(), [], [], 0
+        for to in range(1, len(text) + 2):
+            steps = state.push(Text.of(text[base:to], base), to > len(text))
+            spans, ends = spans + steps.spans.tolist(), ends + steps.ends.tolist()
+            base = max(steps.settled - 1, 0)
+        assert (spans, ends) == (whole.spans.tolist(), whole.ends.tolist()), repr(text)
+
+
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [
+        ("word", lambda words, i: words[i]),
+        ("gram1", lambda words, i: words[i].lower()),
+        ("gram2", lambda words, i: i and (words[i - 1] + words[i]).lower()),
+        ("prefix2", lambda words, i: words[i][:2].lower()),
+        ("suffix2", lambda words, i: words[i][-2:].lower()),
+        ("letter2", lambda words, i: words[i][1:2]),
+        ("list1", lambda words, i: {"ab": 1, "ba": 1, "bb": 2}.get(words[i].lower())),
+    ],
+)
+def test_steps_share_an_id_exactly_when_they_share_a_value(template, value):
+    chance = random.Random(0)
+    words = ["".join(chance.choices("abAB", k=chance.randint(1, 3))) for _ in range(300)]
+    steps = WORDS.start().push(Text.of(" ".join(words)), True)
+    features = OneHot.of([template], {"ab": 1, "BA": 1, "bb": 2}).learn([steps])
+    ids = features.start().push(steps, steps)[:, 0].tolist()
+    values = [value(words, i) for i in range(len(words))]
+    assert len(set(zip(ids, values, strict=True))) == len(set(ids)) == len(set(values))
+    assert sorted(set(ids)) == list(range(features.gives))
+
+
+def test_keys_are_the_same_on_every_machine():
+    """Model files hold them, so here is the hash again in Python's unbounded integers."""
+
+    def mix(hashed, value):
+        product = (hashed ^ value) * 0x5851F42D4C957F2D % 2**64
+        return product ^ product >> 29
+
+    def key(word, salt, seed=0x2545F4914F6CDD1D):
+        return mix(mix(seed, reduce(mix, map(ord, word), seed)), salt) >> 20 & 0x7FFFFFFF
+
+    words = [first + "x" for first in "abcdefgh"]
+    steps = WORDS.start().push(Text.of(" ".join(words)), True)
+    keys = OneHot.of(["word", "gram1", "prefix2"]).start().push(steps, steps)
+    assert keys.tolist() == [[key(word, salt) for salt in (0, 65, 194)] for word in words]
+
+
+def test_an_unseen_word_has_no_id():
+    seen, new = (WORDS.start().push(Text.of(text), True) for text in ("a b", "b c"))
+    ids = OneHot.of(["word"]).learn([seen]).start().push(new, new)
+    assert (ids[:, 0] >= 0).tolist() == [True, False]
