@@ -12,7 +12,8 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
 from numba.extending import _Intrinsic
 
-# Untyped, because Numba's hints count the typing context as one of the caller's arguments.
+# Untyped: Numba's hints lack some flags, and count the typing context among a call's arguments.
+_njit: Any = numba.njit
 intrinsic: Any = numba.extending.intrinsic
 # Lets sums vectorise. Plain `fastmath=True` would also break infinities and NaN.
 FAST = {"reassoc", "contract", "nsz", "arcp"}
@@ -24,10 +25,9 @@ def kernel(function: Callable[..., Any] | None = None, /, **flags: Any) -> Any:
     """Decorate a kernel, as `@kernel` or `@kernel(fastmath=FAST)`."""
     if function is None:
         return lambda function: kernel(function, **flags)
-    compiled = numba.njit(function, nogil=True, **(_USUAL | flags))
-    if isinstance(compiled, Dispatcher):  # it is not under NUMBA_DISABLE_JIT
-        with suppress(RuntimeError):  # Numba found nowhere to write its cache
-            compiled._cache = _Cache(function)
+    compiled = _njit(function, nogil=True, **(_USUAL | flags))
+    with suppress(RuntimeError):  # Numba found nowhere to write its cache
+        compiled._cache = _Cache(function)
     return compiled
 
 
@@ -38,7 +38,7 @@ def inner(function: Callable[..., Any] | None = None, /, **flags: Any) -> Any:
     """
     if function is None:
         return lambda function: inner(function, **flags)
-    return numba.njit(function, no_cpython_wrapper=True, **(_USUAL | {"_nrt": False} | flags))
+    return _njit(function, no_cpython_wrapper=True, **(_USUAL | {"_nrt": False} | flags))
 
 
 class _Cache(FunctionCache):

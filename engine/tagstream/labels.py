@@ -81,7 +81,7 @@ SPAN = np.dtype(
     align=True,
 )
 
-_unpack = struct.Struct("=qqif?7x").iter_unpack  # twice as quick as `tolist`
+_unpack: Any = struct.Struct("=qqif?7x").iter_unpack  # twice as quick as `tolist`
 
 
 class Spans(Labels):

@@ -43,7 +43,7 @@ class NoOptions:
 
 def build_options(kind: type[T], values: Mapping[str, Any]) -> T:
     """Check `values` against an options dataclass. Numbers and booleans may come as strings."""
-    fields = _fields(kind)
+    fields = _fields(typing.cast(Any, kind))
     checked = {}
     for name, value in values.items():
         if name not in fields:

@@ -47,7 +47,9 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     return _spread(builder, context.cast(builder, value, kind, types.float32), FLOATS)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, target: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, place: Any, target: Any) -> Any:
+    """`place` is an array and an index into it."""
+    array, at = place
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [at]), target.as_pointer())
 
@@ -117,7 +119,7 @@ def load(typing: Any, array: Any, at: Any) -> Any:
     """The eight floats that begin at `array[at]`, whatever the array's own type."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values, FLOATS), align=1)
+        return builder.load(_address(context, builder, array, values, FLOATS), align=1)
 
     return vector(array, types.int64), generate
 
@@ -125,7 +127,7 @@ def load(typing: Any, array: Any, at: Any) -> Any:
 @intrinsic
 def load_bytes(typing: Any, array: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        octets = builder.load(_address(context, builder, array, *values, BYTES), align=1)
+        octets = builder.load(_address(context, builder, array, values, BYTES), align=1)
         return builder.sitofp(octets, FLOATS)
 
     return vector(array, types.int64), generate
@@ -139,7 +141,7 @@ def store(typing: Any, array: Any, at: Any, value: Any) -> Any:
         value = values[2]
         if array.dtype == types.uint8:
             value = builder.trunc(builder.fptosi(value, INTS), BYTES)
-        builder.store(value, _address(context, builder, array, *values[:2], value.type), align=1)
+        builder.store(value, _address(context, builder, array, values[:2], value.type), align=1)
 
     return types.void(array, types.int64, vector), generate
 
@@ -149,7 +151,7 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
     """Start bringing `array.flat[at]` into the cache. It is safe at any index."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        arguments = [_address(context, builder, array, *values, I8), I32(0), I32(3), I32(1)]
+        arguments = [_address(context, builder, array, values, I8), I32(0), I32(3), I32(1)]
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), *arguments)
 
     return types.void(array, types.int64), generate
@@ -183,10 +185,10 @@ def multiply_tile(
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         octets, values = ir.VectorType(I8, 32), values[1:]
-        header = _address(context, builder, packed, *values[:2], FLOATS)
+        header = _address(context, builder, packed, values[:2], FLOATS)
         body = builder.gep(builder.bitcast(header, octets.as_pointer()), [I64(TILE_HEADER // 32)])
-        fours = _address(context, builder, x, values[2], I64(0), I32)
-        out = _address(context, builder, y, *values[6:], FLOATS)
+        fours = _address(context, builder, x, (values[2], I64(0)), I32)
+        out = _address(context, builder, y, values[6:], FLOATS)
         sums = [
             cgutils.alloca_once_value(builder, INTS(None))
             for _ in range(rows.literal_value // LANES)

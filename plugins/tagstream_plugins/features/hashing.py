@@ -1,5 +1,7 @@
 """The kernels that turn tokens into 31-bit keys, and keys into rows of a table."""
 
+from typing import Any
+
 import numpy as np
 
 from tagstream.jit import inner, kernel
@@ -17,7 +19,7 @@ SEED, PRIME = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 
 
 @inner(forceinline=True)
-def _mix(hashed: int, value: int) -> int:
+def _mix(hashed: Any, value: Any) -> Any:
     # Unsigned: Numba tells LLVM that signed products never overflow, and keys go into model files.
     product = np.uint64(hashed ^ value) * np.uint64(PRIME)
     return np.int64(product ^ (product >> np.uint64(29)))
@@ -59,9 +61,9 @@ def list_keys(codes: Array, offsets: Array, plain: Array, keys: Array) -> None:
 
 
 @inner
-def _shape(token: Array, kinds: Array) -> int:
+def _shape(token: Array, kinds: Array) -> Any:
     """The kinds of its characters, with runs cut to two, and the marks among them."""
-    hashed, last, run, parts = np.int64(SEED), -1, 0, 0
+    hashed, last, run, parts = np.int64(SEED), np.int64(-1), 0, 0
     for code in token:
         kind = np.int64(code if code < 128 and kinds[code] > MARK else kinds[code])
         run, last = run + 1 if kind == last else 1, kind
@@ -100,7 +102,7 @@ def extract(
             memory[n] = _extend(memory[n - 1], token, plain)
         for column in range(len(templates) - 1):
             template, n = templates[column, 0], templates[column, 1]
-            hashed = seed
+            hashed: Any = seed
             if template == GRAM:
                 hashed = memory[n] if n <= known else seed
             elif template == LIST:

@@ -1,5 +1,7 @@
 """The kernel that cuts text into words or characters. Words follow Universal Dependencies."""
 
+from typing import Any
+
 import numpy as np
 
 from tagstream.jit import inner, kernel
@@ -165,7 +167,7 @@ def _spelt_word_end(c: Array, k: Array, i: int) -> int:
 
 @inner
 def _word_end(c: Array, k: Array, n: int, after_letter: bool) -> int:
-    one = np.int64(1)  # a literal would compile each helper a second time
+    one: Any = np.int64(1)  # a literal would compile each helper a second time
     if k[0] <= CASELESS:
         i = _letters_end(k, one)
         address = _address_end(c, k, n, i) if i < n else 0
