@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,7 @@ BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.M | re.S)
 COMMAND = re.compile(r"^\$ (.*<< ?'?(\w+)'?.*\n(?s:.*?)^\2$|(?:.*\\\n)*.*)", re.M)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # These need a cluster or a microphone, which their own tests provide.
-TESTED_ELSEWHERE = {"ray_serve.py", "redact_speech.py", "voice_commands.py"}
+TESTED_ELSEWHERE = {"ray_serve.py", "voice_commands.py"}
 EXAMPLES = [
     path for path in sorted(ROOT.glob("examples/*.py")) if path.name not in TESTED_ELSEWHERE
 ]
@@ -32,11 +33,11 @@ def program_of(page):
     return "\n".join(lines)
 
 
-def run(script, folder):
+def run(script, folder, *arguments):
     folder.mkdir()
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
-        [sys.executable, script],
+        [sys.executable, script, *arguments],
         cwd=folder,
         env=os.environ | {"PATH": path},
         stdin=subprocess.DEVNULL,
@@ -59,8 +60,13 @@ def test_a_pages_blocks_run_from_top_to_bottom(page, tmp_path):
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=short)
-def test_an_example_runs(example, tmp_path):
-    assert run(example, tmp_path / "empty").strip()
+def test_an_example_runs(example, tmp_path, require):
+    arguments = [tmp_path / "speech.wav"] if "[AUDIO_FILE]" in example.read_text() else []
+    if arguments:
+        require(shutil.which("espeak-ng"), "espeak-ng")
+        words = "please call me in the morning"
+        subprocess.run(["espeak-ng", "-v", "en-us", "-w", *arguments, words], check=True)
+    assert run(example, tmp_path / "empty", *arguments).strip()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=short)
