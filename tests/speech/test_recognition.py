@@ -29,12 +29,13 @@ def test_street_and_cafe_noise_give_no_commands(clips):
     assert tagstream.evaluate("en-commands", clips("noise/test"))["unsaid_words"] == 0
 
 
-def test_the_last_word_comes_once_without_padding(digits, say):
+def test_the_last_word_comes_once_without_padding(digits, clips):
+    dev = clips("commands/dev")
+    four, nine = (next(c.samples for c in dev if c.text == word) for word in ("four", "nine"))
+    last = np.flatnonzero(abs(nine) > 0.1 * abs(nine).max())[-1]
     stream = digits.stream()
-    assert words(stream.feed(say("four nine")) + stream.close() + stream.close()) == [
-        "four",
-        "nine",
-    ]
+    labels = stream.feed(np.concatenate([four, nine[: last + 1]])) + stream.close()
+    assert words(labels + stream.close()) == ["four", "nine"]
 
 
 def test_unknown_sounds_are_not_forced_into_the_vocabulary(digits, say):
@@ -45,11 +46,11 @@ def test_unknown_sounds_are_not_forced_into_the_vocabulary(digits, say):
 
 def test_times_do_not_drift_in_forty_minutes(digits, say):
     minute = np.zeros(60 * 22_050, np.float32)
-    word = soxr.resample(say("seven"), RATE, 22_050)
+    word = soxr.resample(say("zero"), RATE, 22_050)
     minute[22_050 : 22_050 + len(word)] = word
     stream = digits.stream(rate=22_050)
     labels = [label for _ in range(40) for label in stream.feed(minute)] + stream.close()
-    assert words(labels) == ["seven"] * 40
+    assert words(labels) == ["zero"] * 40
     assert labels[0].start == pytest.approx(1, abs=0.15)
     assert labels[-1].start - 39 * 60 == pytest.approx(labels[0].start, abs=0.0301)
     assert labels[-1].end - 39 * 60 == pytest.approx(labels[0].end, abs=0.0301)

@@ -65,12 +65,14 @@ class SpokenWords(Part):
 
     def start(self, options: Any) -> "Timing":
         chosen = getattr(options, "threshold", None)
-        return Timing(self, self.config.threshold if chosen is None else chosen)
+        # The model's own threshold is there for noise, which makes single words but no phrases.
+        word = self.config.threshold if chosen is None else chosen
+        return Timing(self, {"word": word, "phrase": chosen or 0.0})
 
 
 class Timing(State):
-    def __init__(self, part: SpokenWords, threshold: float) -> None:
-        self.part, self.threshold = part, threshold
+    def __init__(self, part: SpokenWords, thresholds: dict[str, float]) -> None:
+        self.part, self.thresholds = part, thresholds
         self.spans, self.first = np.empty((0, 2)), 0  # the unsettled steps, and the first's number
         self.settled = 0.0
 
@@ -81,10 +83,10 @@ class Timing(State):
             return NO_LABELS
         labels = []
         for first, last, state, confidence, _, forced in runs.tolist():
-            if state > UNKNOWN and confidence >= self.threshold:
-                text = self.part.words[state]
+            text = self.part.words[state]
+            tag = "phrase" if " " in text else "word"
+            if state > UNKNOWN and confidence >= self.thresholds[tag]:
                 start, end = self.spans[first - self.first, 0], self.spans[last - self.first, 1]
-                tag = "phrase" if " " in text else "word"
                 labels.append(Label(text, tag, float(start), float(end), confidence, forced))
         self.spans, self.first = self.spans[last + 1 - self.first :], last + 1
         self.settled = float(self.spans[0, 0]) if len(self.spans) else steps.settled

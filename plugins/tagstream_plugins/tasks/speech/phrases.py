@@ -53,7 +53,7 @@ def listen_for(
         config["pause"] *= 2  # people hesitate inside a phrase, and a longer one may yet match
     new = WordGraph.of(spellings, _grammar(Vocabulary(said)), old.arrays.get("stay"), **config)
     own = lexicon.labeller.config
-    return new, lexicon.labeller.for_graph(new, threshold=max(own.threshold, own.phrase_threshold))
+    return new, lexicon.labeller.for_graph(new, threshold=own.phrase_threshold or own.threshold)
 
 
 def _words_of(phrases: tuple[str, ...], lexicon: Lexicon) -> dict[str, list[str]]:
