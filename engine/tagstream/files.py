@@ -106,6 +106,11 @@ def _opened(path: PathLike | None) -> Iterator[Any]:
 
 
 def _detect(sample: bytes, name: str) -> str:
+    # Other encodings seldom spell valid UTF-8, so this is UTF-8, whose faults the decoder names.
+    text = sample.decode("utf-8", "replace")
+    broken = text.count("\ufffd")
+    if len(text) - len(text.encode("ascii", "ignore")) - broken > broken and "\0" not in text:
+        return "utf-8"
     import chardet
 
     found = chardet.detect(

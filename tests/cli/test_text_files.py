@@ -47,7 +47,7 @@ def test_bad_bytes_are_located_or_replaced(tmp_path, monkeypatch):
 
 def test_damaged_utf8_is_not_silently_taken_for_another_encoding(tmp_path):
     (tmp_path / "a.txt").write_bytes("Thanks to José María. ".encode() * 20 + b"\xff")
-    with pytest.warns(UnicodeWarning, match="not valid UTF-8"):
+    with pytest.raises(TagstreamError, match="byte 480 is not valid utf-8"):
         read_text(tmp_path / "a.txt")
 
 
