@@ -28,7 +28,7 @@ RUN = np.dtype(
 )
 
 
-@inner
+@inner(forceinline=True)
 def ancestor(parents: Array, node: int, limit: int) -> int:
     """The newest node on `node`'s path whose number is at most `limit`."""
     while node > limit:
@@ -36,7 +36,7 @@ def ancestor(parents: Array, node: int, limit: int) -> int:
     return node
 
 
-@inner
+@inner(forceinline=True)
 def agreed(parents: Array, tips: Array, root: int) -> int:
     """The newest node that every tip's path passes through."""
     shared = tips[0]
@@ -65,7 +65,7 @@ BEST, NEXT, SMOOTH, RATIO, RINGS = range(5)
 TINY = 1e-100  # keeps a surviving path's probability from underflowing to zero
 
 
-@inner
+@inner(forceinline=True)
 def _extend(
     table: Array, row: Array, tips: Array, shift: int, work: Array, slot: int, back: Array
 ) -> None:
@@ -98,7 +98,7 @@ def _best_tip(tips: Array, shift: int, best: Array, bonus: Array, ending: bool) 
     return chosen
 
 
-@inner
+@inner(forceinline=True)
 def _prune(row: Array, endings: Array, beam: float, work: Array, slot: int, tips: Array) -> int:
     """Add a step's scores, filter, and list the surviving states in `tips`; return how many."""
     best, following = work[BEST], work[NEXT]
@@ -127,7 +127,7 @@ def _prune(row: Array, endings: Array, beam: float, work: Array, slot: int, tips
     return alive
 
 
-@inner
+@inner(forceinline=True)
 def _release(
     table: Array,
     parents: Array,

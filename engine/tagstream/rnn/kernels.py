@@ -42,7 +42,7 @@ _FIELDS = "kind inputs outputs mode exact weights recurrent x y spare levels"
 OPERATION = np.dtype([(name, "i8") for name in _FIELDS.split()])
 
 
-@inner
+@inner(forceinline=True)
 def _affine(
     exact: int, packed: Array, at: int, memory: Array, x: int, inputs: int, y: int, outputs: int,
     levels: Array,
@@ -122,7 +122,7 @@ def _activate(mode: int, memory: Array, y: int, n: int) -> None:
         store(memory, i, value)
 
 
-@inner
+@inner(forceinline=True)
 def _gate(memory: Array, from_x: int, from_h: int, h: int, n: int) -> None:
     """The GRU's update. Each product holds reset, update and candidate, `n` apart."""
     for i in range(0, 2 * n, LANES):
@@ -146,7 +146,7 @@ def _normalise(packed: Array, at: int, memory: Array, x: int, y: int, n: int) ->
         store(memory, y + i, (load(memory, x + i) - mean) * scale * gain + bias)
 
 
-@inner
+@inner(forceinline=True)
 def _look_up(op: Any, packed: Array, ids: Array, step: int, memory: Array) -> None:
     """Rows are padded to whole tiles, and summed a tile at a time in four registers."""
     y, rows, exact, scale = op.y, op.inputs, op.exact, load(packed, op.recurrent)
