@@ -7,7 +7,6 @@ from itertools import pairwise
 import pytest
 
 import tagstream
-from tagstream_plugins.redaction.restoring import restore
 
 WORDS = """Maria Lopez John_Reed Okafor Anne-Marie O'Connor García zed Morgan Stanley Will will Dr.
 called met the and said anti era at dot com x ext one five oh café e\u0301 🎉 王小明 李华 小明 先生
@@ -76,7 +75,7 @@ def test_masking_and_restoring_give_the_text_back():
             assert not re.search("Lopez|Reed|Connor|Okafor|@|555|1111", masked)
             turns.append((text, masked))
         for text, masked in turns:
-            assert "".join(restore(cut(masked, rng), mapping)) == text
+            assert "".join(tagstream.restore(cut(masked, rng), mapping)) == text
 
 
 def test_a_lower_threshold_never_redacts_less():

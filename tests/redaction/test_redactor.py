@@ -7,7 +7,6 @@ import pytest
 import tagstream
 from tagstream import Label, Redactor, TagstreamError
 from tagstream_plugins.redaction.remembered import MAX_NAMES
-from tagstream_plugins.redaction.restoring import arestore, restore
 
 
 def redacted(text, **options):
@@ -166,13 +165,13 @@ def test_async_round_trip():
 
     mapping = {}
     assert asyncio.run(collect(tagstream.aredact(chunks()))) == "Ask [PERSON] today."
-    both = arestore(tagstream.aredact(chunks(), mapping=mapping), mapping)
+    both = tagstream.arestore(tagstream.aredact(chunks(), mapping=mapping), mapping)
     assert asyncio.run(collect(both)) == "Ask Maria Lopez today."
 
 
 def test_restoring_leaves_unknown_placeholders():
     chunks = ["[PER", "SON_1], [PERSON_12] [PERSON_"]
-    assert "".join(restore(chunks, {"[PERSON_1]": "Jo"})) == "Jo, [PERSON_12] [PERSON_"
+    assert "".join(tagstream.restore(chunks, {"[PERSON_1]": "Jo"})) == "Jo, [PERSON_12] [PERSON_"
 
 
 def test_threads_share_a_model():
