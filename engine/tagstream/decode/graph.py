@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from msgspec import Meta
 
-from tagstream.decode import kernels
+from tagstream.decode import beam
+from tagstream.decode.paths import RUN
 from tagstream.decode.tree import prefix_tree
 from tagstream.errors import TagstreamError
 from tagstream.ngram import END, START, UNKNOWN, NGram, Vocabulary
@@ -113,7 +114,7 @@ class WordGraph(Part):
             len(places) - self.width, config.max_active, config.pause or 0, config.longest, 0,
             config.beam or math.inf, config.hesitation, *config.calibration,
         )  # fmt: skip
-        self.rules = np.array([rules], kernels.RULES)
+        self.rules = np.array([rules], beam.RULES)
 
     def _spellings(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         spelt = self.array("spelt", np.int32, None)
@@ -171,9 +172,9 @@ class WordSearch(State):
         self.decoder, self.rules = decoder, decoder.rules.copy()
         self.rules["max_lag"] = max_lag
         room = 1 << max(decoder.config.max_active - 1, 15).bit_length()
-        self.search, self.tokens = np.zeros(1, kernels.SEARCH), np.empty(room, kernels.TOKEN)
-        self.parents, self.nodes = np.empty(4 * room, np.int64), np.empty(4 * room, kernels.NODE)
-        self.moments = np.zeros(1 << (max_lag + 2).bit_length(), kernels.MOMENT)
+        self.search, self.tokens = np.zeros(1, beam.SEARCH), np.empty(room, beam.TOKEN)
+        self.parents, self.nodes = np.empty(4 * room, np.int64), np.empty(4 * room, beam.NODE)
+        self.moments = np.zeros(1 << (max_lag + 2).bit_length(), beam.MOMENT)
 
     def push(self, scores: np.ndarray, steps: Steps) -> np.ndarray:
         return self.advance(scores, steps.ends)
@@ -183,12 +184,12 @@ class WordSearch(State):
         released = []
         while True:
             paths = (self.search, self.tokens, self.parents, self.nodes, self.moments)
-            runs, ended, taken = kernels.search_words(
+            runs, ended, taken = beam.search_words(
                 self.decoder.graph, self.rules, paths, scores, ids, ends
             )
             released.append(runs)
             if taken == len(scores):
-                return np.concatenate(released, dtype=kernels.RUN) if released[1:] else runs
+                return np.concatenate(released, dtype=RUN) if released[1:] else runs
             # A ring laid twice end to end holds every node at its place in the longer ring.
             self.parents, self.nodes = np.tile(self.parents, 2), np.tile(self.nodes, 2)
             scores, ids, ends = scores[taken:], ids[taken:], ends[ended:]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tagstream.decode.kernels import PLACE
+from tagstream.decode.beam import PLACE
 
 
 def prefix_tree(

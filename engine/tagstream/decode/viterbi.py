@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 import msgspec
 import numpy as np
 
-from tagstream.decode.kernels import COUNTERS, RINGS, search_dense
+from tagstream.decode.dense import COUNTERS, RINGS, search_dense
 from tagstream.errors import TagstreamError
 from tagstream.stage import NO_ENDS, Part, State, Steps
 

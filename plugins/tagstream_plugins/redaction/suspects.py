@@ -1,22 +1,16 @@
 """A stream of whatever a model suspects, not only of its best path."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
-from tagstream.decode import RUN
 from tagstream.errors import TagstreamError
-from tagstream.jit import kernel
-from tagstream.labels import Labels
-from tagstream.linking import address_of
 from tagstream.model import Model
-from tagstream.stage import Part, Steps
+from tagstream.stage import Part
 from tagstream.stream import Stream
-from tagstream_plugins.tasks.tagging.labeller import Gathering, SpanLabeller, gather
+from tagstream_plugins.tasks.tagging.labeller import SpanLabeller
 from tagstream_plugins.tasks.tagging.shortcut import Shortcut
 
-Array = np.ndarray
 MAX_LAG = 64  # long, so that a decision is hardly ever forced
 
 
@@ -42,7 +36,7 @@ class Suspects:
             weigher = Weigher(labeller, threshold)
             self.tag, self.least, self.parts = weigher.tags[0], 0.0, [*front, weigher]
             if Shortcut.fits(model.pipeline, self.model.options):
-                self.parts = [weigher.shortcut(front, self.model.options)]
+                self.parts = [Shortcut(self.parts, self.model.options)]
 
     def stream(self) -> Stream:
         if not self.parts:
@@ -62,46 +56,4 @@ class Weigher(SpanLabeller):
         numbers = [self.tags.index(tag) if tag else -1 for tag, _, _ in self.scheme.states]
         # The extra, last role is for a step that is suspect though the best path leaves it out.
         self.roles = np.array([(number, 1, 1) for number in (*numbers, 0)], np.int64)
-        self.slope = threshold  # `weigh` takes it where `gather` takes its slope
-
-    def start(self, options: Any) -> Gathering:
-        return Weighing(self)
-
-    def shortcut(self, front: list[Part], options: Any) -> Part:
-        shortcut = Shortcut([*front, self], options)
-        pairs, ints = np.empty((0, 0), np.int64), np.empty(0, np.int64)
-        like = np.empty(0, RUN), pairs, ints, 0, pairs, True, 0.0, 0.0, ints
-        shortcut.plan["gather"] = address_of(weigh, *like)
-        return shortcut
-
-
-class Weighing(Gathering):
-    def push(self, runs: Array, steps: Steps) -> Labels:
-        runs = runs.copy()
-        promote(runs, self.labeller.roles, self.labeller.slope)
-        return super().push(runs, steps)
-
-
-@kernel
-def promote(runs: Array, roles: Array, threshold: float) -> None:
-    for run in runs:
-        if not (run.forced or run.background <= 1.0 - threshold):
-            run.state = 0
-        elif run.state == 0:
-            run.state = len(roles) - 1
-
-
-@kernel
-def weigh(
-    runs: Array,
-    spans: Array,
-    ends: Array,
-    settled: int,
-    roles: Array,
-    unspaced: bool,
-    threshold: float,
-    offset: float,
-    memory: Array,
-) -> Array:
-    promote(runs, roles, threshold)
-    return gather(runs, spans, ends, settled, roles, unspaced, 1.0, offset, memory)
+        self.suspicion = threshold

@@ -30,6 +30,9 @@ class SpanLabeller(Part):
     name = "spans"
     stage = "labeller"
     forgets = True
+    #: If not negative, the best path no longer decides which steps are in spans: those this likely
+    #: to be, and forced ones, are. One that the best path left out takes the last of `roles`.
+    suspicion = -1.0
 
     @dataclass(frozen=True)
     class Config:
@@ -85,7 +88,7 @@ class Gathering(State):
             self.memory = memory = np.resize(memory, 2 * room)
         table = gather(
             runs, spans, steps.ends, steps.settled,
-            roles, part.unspaced, part.slope, part.offset, memory,
+            roles, part.unspaced, part.slope, part.offset, part.suspicion, memory,
         )  # fmt: skip
         self.settled = memory.item(SETTLED)
         return table
@@ -121,6 +124,7 @@ def gather(
     unspaced: bool,
     slope: float,
     offset: float,
+    suspicion: float,
     memory: Array,
 ) -> Array:
     table = np.empty(len(runs) + 1, SPAN)
@@ -133,11 +137,11 @@ def gather(
             count = run.last - run.first + 1
             if not (0 <= run.state < len(roles) and 0 < count <= total - taken):
                 raise ValueError("The decoder released a state or step that does not exist.")
-            tag, begins, closes = (
-                roles[run.state, 0],
-                roles[run.state, 1] > 0,
-                roles[run.state, 2] > 0,
-            )
+            state = run.state
+            if suspicion >= 0:
+                suspect = run.forced or run.background <= 1.0 - suspicion
+                state = (state or len(roles) - 1) if suspect else 0
+            tag, begins, closes = roles[state, 0], roles[state, 1] > 0, roles[state, 2] > 0
             start = memory[WAITING + 2 * taken] if taken < held else spans[taken - held, 0]
             taken += count
             end = memory[WAITING + 2 * taken - 1] if taken <= held else spans[taken - held - 1, 1]

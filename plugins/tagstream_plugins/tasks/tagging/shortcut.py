@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tagstream.decode import RUN, Viterbi
-from tagstream.decode import kernels as search
+from tagstream.decode import RUN, Viterbi, dense
 from tagstream.jit import kernel
 from tagstream.labels import NO_LABELS, SPAN, Labels, Spans
 from tagstream.linking import address_of, call
@@ -31,7 +30,8 @@ _STAGES = ("scan", "extract", "score", "search", "gather")
 # Everything small, in one argument. `cuts` divides a stream's memory among the stages.
 _PLAN = np.dtype(
     [(name, "i8") for name in (*_STAGES, "mode", "look_ahead", "max_lag")]
-    + [("cuts", "i8", 6), ("beam", "f8"), ("slope", "f8"), ("offset", "f8"), ("unspaced", "?")],
+    + [("cuts", "i8", 6), ("beam", "f8"), ("unspaced", "?")]
+    + [(name, "f8") for name in ("slope", "offset", "suspicion")],
     align=True,
 )
 
@@ -55,9 +55,8 @@ class Shortcut(Part):
         sizes = [waiting, scanner.COUNTERS, hashing.MEMORY, scorer.state_size // 2]
         cuts = np.cumsum([*sizes, searching.ints.size, searching.work.size])
         settings = tokenizer.mode, scorer.look_ahead, options.max_lag, cuts, decoder.beam
-        self.plan = np.array(
-            [(*_addresses(), *settings, spans.slope, spans.offset, spans.unspaced)], _PLAN
-        )
+        style = spans.unspaced, spans.slope, spans.offset, spans.suspicion
+        self.plan = np.array([(*_addresses(), *settings, *style)], _PLAN)
         self.size, self.tags = int(cuts[-1]), spans.tags
         self.tables = (
             self.plan, tokenizer.kinds, tokenizer.plain,
@@ -104,8 +103,8 @@ def _addresses() -> tuple[int, ...]:
             hashing.extract, codes, 0, pairs, ints, pairs, kinds, plain, ids, ids, ints, ids
         ),
         address_of(network.run, program, packed, ids, scores, ints, like("f4"), scores),
-        address_of(search.search_dense, like("f8", 3), scores, ints, 0.0, 0, ints, like("f8", 2)),
-        address_of(labeller.gather, like(RUN), pairs, ints, 0, pairs, True, 0.0, 0.0, ints),
+        address_of(dense.search_dense, like("f8", 3), scores, ints, 0.0, 0, ints, like("f8", 2)),
+        address_of(labeller.gather, like(RUN), pairs, ints, 0, pairs, True, 0.0, 0.0, 0.0, ints),
     )
 
 
@@ -118,7 +117,7 @@ def _advance(
 ) -> Array:  # fmt: skip
     plan, states = plans[0], table.shape[2]
     a, b, c, d, e, f = plan.cuts
-    for i in range(d + search.COUNTERS if fresh else 0):
+    for i in range(d + dense.COUNTERS if fresh else 0):
         memory[i] = 0
     counters, work = memory[a:b], memory[e:].view(np.float64).reshape((f - e) // states, states)
 
@@ -139,6 +138,6 @@ def _advance(
     searching = table, scores, ends, plan.beam, plan.max_lag, memory[d:e], work
     runs = call(plan.search, np.empty(0, RUN), searching)
 
-    style = roles, plan.unspaced, plan.slope, plan.offset
+    style = roles, plan.unspaced, plan.slope, plan.offset, plan.suspicion
     gathering = runs, spans, ends, counters[CURSOR], *style, memory[:a]
     return call(plan.gather, np.empty(0, SPAN), gathering)

@@ -1,0 +1,202 @@
+"""The dense search.
+
+Node number = step << shift | state. Its table holds log scores, then their exponentials: a row
+for each state's transitions, one for starting, and one for ending.
+"""
+
+import numpy as np
+
+from tagstream.decode.paths import RUN, agreed, ancestor, force
+from tagstream.jit import inner, kernel
+
+Array = np.ndarray
+
+STEP, ROOT, ALIVE, SPOILT, COUNTERS = range(5)
+BEST, NEXT, SMOOTH, RATIO, RINGS = range(5)
+TINY = 1e-100  # keeps a surviving path's probability from underflowing to zero
+
+
+@inner(forceinline=True)
+def _extend(
+    table: Array, row: Array, tips: Array, shift: int, work: Array, slot: int, back: Array
+) -> None:
+    """Each state's best way in from the tips (or from the start), and its prior probability."""
+    states = len(row)
+    best, following, prior = work[BEST], work[NEXT], work[RINGS + 2 * slot + 1]
+    before = work[RINGS + 2 * ((slot - 1) & ((len(work) - RINGS) // 2 - 1))]
+    for j in range(states):
+        following[j], prior[j] = -np.inf, 0.0
+    for k in range(max(len(tips), 1)):
+        i = tips[k] & ((1 << shift) - 1) if len(tips) else states
+        score, weight = (best[i], before[i]) if len(tips) else (0.0, 1.0)
+        tip, moves, odds = tips[k], table[0, i], table[1, i]
+        for j in range(states):
+            better = score + moves[j] > following[j]  # strictly, so ties go to the lowest state
+            following[j] = score + moves[j] if better else following[j]
+            back[j] = tip if better else back[j]
+            prior[j] += weight * odds[j]
+
+
+@inner
+def _best_tip(tips: Array, shift: int, best: Array, bonus: Array, ending: bool) -> int:
+    """The best tip, or the best that may end the sentence; -1 if there is none."""
+    chosen, top = -1, -np.inf
+    for tip in tips:
+        state = tip & ((1 << shift) - 1)
+        score = best[state] + bonus[state] if ending else best[state]
+        if score > top:
+            chosen, top = tip, score
+    return chosen
+
+
+@inner(forceinline=True)
+def _prune(row: Array, endings: Array, beam: float, work: Array, slot: int, tips: Array) -> int:
+    """Add a step's scores, filter, and list the surviving states in `tips`; return how many."""
+    best, following = work[BEST], work[NEXT]
+    filtered, prior = work[RINGS + 2 * slot], work[RINGS + 2 * slot + 1]
+    top = closing = loudest = -np.inf
+    closer = -1
+    for j in range(len(row)):
+        score = best[j] = following[j] + row[j]
+        filtered[j] = 0.0
+        if score > top:
+            top, loudest = score, row[j]
+        if score + endings[j] > closing:
+            closing, closer = score + endings[j], j
+    alive, total = 0, 0.0
+    for j in range(len(row) if -np.inf < top < np.inf else 0):
+        # The best path that could end here always survives, so that closing succeeds.
+        if best[j] > top - beam or j == closer:
+            tips[alive] = j
+            alive += 1
+            best[j] -= top
+            gap = min(row[j] - loudest, 300.0)
+            filtered[j] = prior[j] * (np.exp(gap) if gap else 1.0) + TINY
+            total += filtered[j]
+    for j in tips[:alive]:
+        filtered[j] = filtered[j] / total + TINY
+    return alive
+
+
+@inner(forceinline=True)
+def _release(
+    table: Array,
+    parents: Array,
+    shift: int,
+    work: Array,
+    step: int,
+    root: int,
+    node: int,
+    ending: bool,
+    runs: Array,
+) -> int:
+    """Write the path after `root` up to `node`, with posteriors given the input up to `step`."""
+    states, ring = table.shape[2], (len(work) - RINGS) // 2 - 1
+    first, last = (root >> shift) + 1, node >> shift
+    smooth, ratio = work[SMOOTH], work[RATIO]
+    for t in range(step, first - 1, -1):
+        filtered, prior = work[RINGS + 2 * (t & ring)], work[RINGS + 2 * (t & ring) + 1]
+        total = 0.0
+        for i in range(states):
+            future = 0.0
+            if t == step:
+                future = table[1, states + 1, i] + TINY if ending else 1.0
+            elif filtered[i] > 0:
+                for j in range(states):
+                    future += table[1, i, j] * ratio[j]
+            smooth[i] = filtered[i] * future
+            total += smooth[i]
+        scale = 1 / (total + TINY**3)
+        if t > first:
+            for i in range(states):
+                ratio[i] = smooth[i] * scale / (prior[i] + TINY)
+        if t <= last:
+            run = runs[t - first]
+            run.first = run.last = t
+            run.state = node & ((1 << shift) - 1)
+            run.confidence, run.background = smooth[run.state] * scale, smooth[0] * scale
+            run.forced = False
+            node = parents[node & (len(parents) - 1)]
+    return last - first + 1
+
+
+@kernel
+def search_dense(
+    table: Array, scores: Array, ends: Array, beam: float, max_lag: int, ints: Array, work: Array
+) -> Array:
+    """Advance over a block of scores; return the runs released, one a step."""
+    runs = np.empty(len(scores) + max_lag + 1, RUN)
+    blank = np.zeros(table.shape[2], np.float32)
+    return runs[: _search_dense(table, scores, ends, beam, max_lag, ints, work, blank, runs)]
+
+
+@inner
+def _search_dense(
+    table: Array,
+    scores: Array,
+    ends: Array,
+    beam: float,
+    max_lag: int,
+    ints: Array,
+    work: Array,
+    blank: Array,
+    runs: Array,
+) -> int:
+    states, ring, shift = table.shape[2], (len(work) - RINGS) // 2 - 1, np.int64(0)
+    while 1 << shift < states:
+        shift += 1
+    tips, parents = ints[COUNTERS : COUNTERS + states], ints[COUNTERS + states :]
+    endings, best = table[0, states + 1], work[BEST]
+    step, root, alive = ints[STEP], ints[ROOT] - 1, ints[ALIVE]
+    made = ended = index = 0
+    while True:
+        ending = ended < len(ends) and ends[ended] <= step
+        if not ending and index == len(scores):
+            break
+        forced = False
+        if ending:
+            ended += 1
+        else:
+            slot = step & ring
+            back = parents[slot << shift :]
+            _extend(table, scores[index], tips[:alive], shift, work, slot, back)
+            for j in range(0 if alive else states):
+                back[j] = root
+            found = _prune(scores[index], endings, beam, work, slot, tips)
+            if not found:  # no legal path has a score: go by the transitions alone
+                found, ints[SPOILT] = _prune(blank, endings, beam, work, slot, tips), step + 1
+            for k in range(found):
+                tips[k] |= step << shift
+            alive, step, index = found, step + 1, index + 1
+        if not alive:
+            continue
+
+        if ending:
+            node = _best_tip(tips[:alive], shift, best, endings, ending)
+            if node < 0:
+                node, forced = _best_tip(tips[:alive], shift, best, endings, forced), True
+            alive = 0
+        else:
+            node = agreed(parents, tips[:alive], root)
+            if node == root and step - 1 - (root >> shift) > max_lag:
+                oldest = (((root >> shift) + 2) << shift) - 1
+                chosen = ancestor(
+                    parents, _best_tip(tips[:alive], shift, best, endings, ending), oldest
+                )
+                closer = _best_tip(tips[:alive], shift, best, endings, not ending)
+                closable = False
+                for tip in tips[:alive]:
+                    if endings[tip & ((1 << shift) - 1)] > -np.inf:
+                        closable |= ancestor(parents, tip, oldest) == chosen
+                if max_lag and closer >= 0 and not closable:  # or closing might be left no path
+                    chosen = ancestor(parents, closer, oldest)
+                alive, forced = force(parents, tips[:alive], chosen), True
+                node = agreed(parents, tips[:alive], root)
+        if node != root:
+            count = _release(table, parents, shift, work, step - 1, root, node, ending, runs[made:])
+            runs[made].forced = forced
+            for run in runs[made : made + count]:
+                run.forced |= run.first + 1 == ints[SPOILT]
+            made, root = made + count, node
+    ints[STEP], ints[ROOT], ints[ALIVE] = step, root + 1, alive
+    return made
