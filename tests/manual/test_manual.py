@@ -14,8 +14,8 @@ BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.M | re.S)
 # A command goes on after a backslash, and through a here-document.
 COMMAND = re.compile(r"^\$ (.*<< ?'?(\w+)'?.*\n(?s:.*?)^\2$|(?:.*\\\n)*.*)", re.M)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-# These need a cluster or a microphone, which their own tests provide.
-TESTED_ELSEWHERE = {"ray_serve.py", "voice_commands.py"}
+# These need a cluster, a download or a microphone, which their own tests provide.
+TESTED_ELSEWHERE = {"ray_serve.py", "redact_llm.py", "voice_commands.py"}
 EXAMPLES = [
     path for path in sorted(ROOT.glob("examples/*.py")) if path.name not in TESTED_ELSEWHERE
 ]
