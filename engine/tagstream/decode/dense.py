@@ -6,7 +6,7 @@ for each state's transitions, one for starting, and one for ending.
 
 import numpy as np
 
-from tagstream.decode.paths import RUN, agreed, ancestor, force
+from tagstream.decode.paths import agreed, ancestor, force
 from tagstream.jit import inner, kernel
 
 Array = np.ndarray
@@ -50,14 +50,16 @@ def _best_tip(tips: Array, shift: int, best: Array, bonus: Array, ending: bool) 
 
 
 @inner(forceinline=True)
-def _prune(row: Array, endings: Array, beam: float, work: Array, slot: int, tips: Array) -> int:
-    """Add a step's scores, filter, and list the surviving states in `tips`; return how many."""
+def _prune(
+    row: Array, heed: bool, endings: Array, beam: float, work: Array, slot: int, tips: Array
+) -> int:
+    """Add a step's scores if `heed`, filter, and list the survivors in `tips`; return how many."""
     best, following = work[BEST], work[NEXT]
     filtered, prior = work[RINGS + 2 * slot], work[RINGS + 2 * slot + 1]
     top = closing = loudest = -np.inf
     closer = -1
     for j in range(len(row)):
-        score = best[j] = following[j] + row[j]
+        score = best[j] = following[j] + (row[j] if heed else 0.0)
         filtered[j] = 0.0
         if score > top:
             top, loudest = score, row[j]
@@ -70,7 +72,7 @@ def _prune(row: Array, endings: Array, beam: float, work: Array, slot: int, tips
             tips[alive] = j
             alive += 1
             best[j] -= top
-            gap = min(row[j] - loudest, 300.0)
+            gap = min(row[j] - loudest, 300.0) if heed else 0.0
             filtered[j] = prior[j] * (np.exp(gap) if gap else 1.0) + TINY
             total += filtered[j]
     for j in tips[:alive]:
@@ -120,18 +122,8 @@ def _release(
     return last - first + 1
 
 
-@kernel
+@kernel(_nrt=False)
 def search_dense(
-    table: Array, scores: Array, ends: Array, beam: float, max_lag: int, ints: Array, work: Array
-) -> Array:
-    """Advance over a block of scores; return the runs released, one a step."""
-    runs = np.empty(len(scores) + max_lag + 1, RUN)
-    blank = np.zeros(table.shape[2], np.float32)
-    return runs[: _search_dense(table, scores, ends, beam, max_lag, ints, work, blank, runs)]
-
-
-@inner
-def _search_dense(
     table: Array,
     scores: Array,
     ends: Array,
@@ -139,9 +131,9 @@ def _search_dense(
     max_lag: int,
     ints: Array,
     work: Array,
-    blank: Array,
     runs: Array,
 ) -> int:
+    """Advance over a block of scores; fill `runs`, one a step released, and return how many."""
     states, ring, shift = table.shape[2], (len(work) - RINGS) // 2 - 1, np.int64(0)
     while 1 << shift < states:
         shift += 1
@@ -162,9 +154,11 @@ def _search_dense(
             _extend(table, scores[index], tips[:alive], shift, work, slot, back)
             for j in range(0 if alive else states):
                 back[j] = root
-            found = _prune(scores[index], endings, beam, work, slot, tips)
-            if not found:  # no legal path has a score: go by the transitions alone
-                found, ints[SPOILT] = _prune(blank, endings, beam, work, slot, tips), step + 1
+            for heed in (True, False):
+                found = _prune(scores[index], heed, endings, beam, work, slot, tips)
+                if found:
+                    break
+                ints[SPOILT] = step + 1  # no legal path has a score: go by the transitions alone
             for k in range(found):
                 tips[k] |= step << shift
             alive, step, index = found, step + 1, index + 1

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from tagstream.decode.dense import COUNTERS, RINGS, search_dense
+from tagstream.decode.paths import RUN
 from tagstream.errors import TagstreamError
 from tagstream.stage import NO_ENDS, Part, State, Steps
 
@@ -77,6 +78,7 @@ class ViterbiState(State):
         decoder, scores = self.decoder, np.ascontiguousarray(scores, _FLOAT)
         if scores.shape[1:] != (decoder.states,):
             raise TagstreamError(f"The decoder takes {decoder.states} scores a step.")
-        return search_dense(
-            decoder.table, scores, ends, decoder.beam, self.max_lag, self.ints, self.work
-        )
+        runs = np.empty(len(scores) + self.max_lag + 1, RUN)
+        state = self.ints, self.work
+        made = search_dense(decoder.table, scores, ends, decoder.beam, self.max_lag, *state, runs)
+        return runs[:made]

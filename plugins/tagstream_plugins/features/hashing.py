@@ -41,7 +41,8 @@ def _extend(hashed: int, codes: Array, plain: Array) -> int:
 def _slot(table: Array, key: int) -> int:
     """Where `key` is in an open-addressed table of (key, value), or would go."""
     slot = key & (len(table) - 1)
-    while table[slot, 0] != key and table[slot, 0] != -1:
+    # One branch, not two: whether a key will be found is more than the processor can guess.
+    while (table[slot, 0] != key) & (table[slot, 0] != -1):
         slot = (slot + 1) & (len(table) - 1)
     return slot
 
@@ -60,7 +61,7 @@ def list_keys(codes: Array, offsets: Array, plain: Array, keys: Array) -> None:
         keys[i] = _key(_extend(np.int64(SEED), codes[offsets[i] : offsets[i + 1]], plain), LIST)
 
 
-@inner
+@inner(forceinline=True)
 def _shape(token: Array, kinds: Array) -> Any:
     """The kinds of its characters, with runs cut to two, and the marks among them."""
     hashed, last, run, parts = np.int64(SEED), np.int64(-1), 0, 0

@@ -21,8 +21,9 @@ from tagstream_plugins.tokenizers.characters import (
 Array = np.ndarray
 
 WORDS, CHARACTERS, CHARACTERS_AND_RUNS = range(3)
-CURSOR, STEPS, ENDED, BREAKS, SPACES, MADE, COUNTERS = range(7)
+CURSOR, STEPS, ENDED, BREAKS, SPACES, VIEW = range(6)
 MAX_TOKEN = 128  # characters; a longer token is cut
+MEMORY = VIEW + 2 * (MAX_TOKEN + 3)
 MAX_GAP = 256  # so much white space ends a sentence, as a blank line does
 
 DOT, COMMA, COLON, SLASH, AT, HASH, QUOTE, HYPHEN, PERCENT, UNDERSCORE, CR, LF = b".,:/@#'-%_\r\n"
@@ -193,22 +194,8 @@ def _word_end(c: Array, k: Array, n: int, after_letter: bool) -> int:
     return max(i, _character_end(c, k))
 
 
-@kernel
+@kernel(_nrt=False)
 def scan(
-    codes: Array, base: int, mode: int, flush: bool, kinds: Array, plain: Array, state: Array
-) -> Array:
-    """The spans of the tokens that are now complete, then one row for each sentence that ended.
-
-    A word is complete at the next white space, a character at the next character.
-    """
-    room = len(codes) - (state[CURSOR] - base) + 1
-    out, ends = np.empty((room + 1, 2), np.int64), np.empty(room, np.int64)
-    c, k = np.empty(MAX_TOKEN + 3, np.int64), np.empty(MAX_TOKEN + 3, np.int64)
-    return out[: _scan(codes, base, mode, flush, kinds, plain, state, c, k, out, ends)]
-
-
-@inner
-def _scan(
     codes: Array,
     base: int,
     mode: int,
@@ -216,11 +203,15 @@ def _scan(
     kinds: Array,
     plain: Array,
     state: Array,
-    c: Array,
-    k: Array,
     out: Array,
     ends: Array,
-) -> int:
+) -> tuple[int, int]:
+    """Fill `out` with the spans of the tokens now complete, and `ends`; return how many of each.
+
+    Both need room for one more than the number of characters. A word is complete at the next
+    white space, a character at the next character.
+    """
+    c, k = state[VIEW : VIEW + MAX_TOKEN + 3], state[VIEW + MAX_TOKEN + 3 :]
     at, made, ended = state[CURSOR] - base, 0, 0
     while at <= len(codes):
         if at == len(codes) or kinds[codes[at]] >= SPACE:
@@ -265,7 +256,4 @@ def _scan(
         state[STEPS] += 1
         state[BREAKS] = state[SPACES] = 0
     state[CURSOR] = base + at
-    state[MADE] = made
-    for i in range(ended):
-        out[made + i, 0] = ends[i]
-    return made + ended
+    return made, ended

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tagstream.stage import NO_ENDS, Part, State, Steps, Text
+from tagstream.stage import Part, State, Steps, Text
 from tagstream_plugins.tokenizers import scanner
 from tagstream_plugins.tokenizers.characters import kinds, plain_forms
-from tagstream_plugins.tokenizers.scanner import COUNTERS, CURSOR, MADE, scan
+from tagstream_plugins.tokenizers.scanner import CURSOR, MEMORY, scan
 
 _INT = np.dtype(np.int64)
 
@@ -48,12 +48,12 @@ class CharacterTokenizer(WordTokenizer):
 class Scanning(State):
     def __init__(self, tokenizer: WordTokenizer) -> None:
         self.tokenizer = tokenizer
-        self.counters = np.zeros(COUNTERS, _INT)
+        self.memory = np.zeros(MEMORY, _INT)
 
     def push(self, text: Text, flush: bool) -> Steps:
-        part, counters = self.tokenizer, self.counters
-        rows = scan(text.codes, text.base, part.mode, flush, part.kinds, part.plain, counters)
-        made, settled = counters.item(MADE), counters.item(CURSOR)
-        if made == len(rows):
-            return Steps(rows, text, settled, NO_ENDS)
-        return Steps(rows[:made], text, settled, rows[made:, 0].copy())
+        part, memory, room = self.tokenizer, self.memory, len(text.codes) + 1
+        spans, ends = np.empty((room, 2), _INT), np.empty(room, _INT)
+        made, ended = scan(
+            text.codes, text.base, part.mode, flush, part.kinds, part.plain, memory, spans, ends
+        )
+        return Steps(spans[:made], text, memory.item(CURSOR), ends[:ended])

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+import numba
 import numpy as np
 
 from tagstream.decode import RUN, Viterbi, dense
@@ -21,7 +22,7 @@ from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging import labeller
 from tagstream_plugins.tasks.tagging.labeller import SETTLED, SpanLabeller
 from tagstream_plugins.tokenizers import scanner
-from tagstream_plugins.tokenizers.scanner import CURSOR, MADE
+from tagstream_plugins.tokenizers.scanner import CURSOR
 from tagstream_plugins.tokenizers.text import CharacterTokenizer, WordTokenizer
 
 Array = np.ndarray
@@ -52,8 +53,8 @@ class Shortcut(Part):
         tokenizer, features, scorer, decoder, spans = parts
         searching = decoder.start(options)
         waiting = labeller.WAITING + 2 * (scorer.look_ahead + options.max_lag + 2)
-        sizes = [waiting, scanner.COUNTERS, hashing.MEMORY, scorer.state_size // 2]
-        cuts = np.cumsum([*sizes, searching.ints.size, searching.work.size])
+        sizes = [waiting, scanner.MEMORY, hashing.MEMORY, scorer.state_size // 2]
+        cuts = np.cumsum([*sizes, searching.ints.size, searching.work.size], dtype=_INT)
         settings = tokenizer.mode, scorer.look_ahead, options.max_lag, cuts, decoder.beam
         style = spans.unspaced, spans.slope, spans.offset, spans.suspicion
         self.plan = np.array([(*_addresses(), *settings, *style)], _PLAN)
@@ -63,13 +64,16 @@ class Shortcut(Part):
             features.templates, features.plain, features.listed, features.rows,
             scorer.program, scorer.packed, decoder.table, spans.roles,
         )  # fmt: skip
+        # The types never change, so skip Numba's look at them on every call.
+        like = code_points(""), 0, True, True, cuts, *self.tables
+        self.advance = _advance.compile(tuple(map(numba.typeof, like)))
 
     def start(self, options: Any) -> "Hurrying":
         return Hurrying(self)
 
     def tag(self, text: str) -> Labels:
         memory = np.empty(self.size, _INT)
-        table = _advance(code_points(text), 0, True, True, memory, *self.tables)
+        table = self.advance(code_points(text), 0, True, True, memory, *self.tables)
         return Spans(table, self.tags, text, 0) if len(table) else NO_LABELS
 
 
@@ -82,7 +86,7 @@ class Hurrying(State):
 
     def push(self, text: Text, flush: bool) -> Labels:
         part, memory = self.shortcut, self.memory
-        table = _advance(text.codes, text.base, flush, self.fresh, memory, *part.tables)
+        table = part.advance(text.codes, text.base, flush, self.fresh, memory, *part.tables)
         self.fresh, self.settled = False, memory.item(SETTLED)
         return Spans(table, part.tags, text.string, text.base) if len(table) else NO_LABELS
 
@@ -97,14 +101,15 @@ def _addresses() -> tuple[int, ...]:
     codes, kinds, plain, ints = code_points(""), like("u1"), like("u4"), like("i8")
     pairs, ids, scores = like("i8", 2), like("i4", 2), like("f4", 2)
     program, packed = like(network.OPERATION), like("i1")
+    work, runs = like("f8", 2), like(RUN)
     return (
-        address_of(scanner.scan, codes, 0, 0, True, kinds, plain, ints),
+        address_of(scanner.scan, codes, 0, 0, True, kinds, plain, ints, pairs, ints),
         address_of(
             hashing.extract, codes, 0, pairs, ints, pairs, kinds, plain, ids, ids, ints, ids
         ),
         address_of(network.run, program, packed, ids, scores, ints, like("f4"), scores),
-        address_of(dense.search_dense, like("f8", 3), scores, ints, 0.0, 0, ints, like("f8", 2)),
-        address_of(labeller.gather, like(RUN), pairs, ints, 0, pairs, True, 0.0, 0.0, 0.0, ints),
+        address_of(dense.search_dense, like("f8", 3), scores, ints, 0.0, 0, ints, work, runs),
+        address_of(labeller.gather, runs, pairs, ints, 0, pairs, True, 0.0, 0.0, 0.0, ints),
     )
 
 
@@ -121,11 +126,10 @@ def _advance(
         memory[i] = 0
     counters, work = memory[a:b], memory[e:].view(np.float64).reshape((f - e) // states, states)
 
-    found = call(plan.scan, roles, (codes, base, plan.mode, flush, kinds, plain, counters))
-    spans = found[: counters[MADE]]
-    ends = np.empty(len(found) - len(spans), np.int64)
-    for i in range(len(ends)):
-        ends[i] = found[len(spans) + i, 0]
+    spans, ends = np.empty((len(codes) + 1, 2), np.int64), np.empty(len(codes) + 1, np.int64)
+    scanning = codes, base, plan.mode, flush, kinds, plain, counters, spans, ends
+    made, ended = call(plan.scan, (base, base), scanning)
+    spans, ends = spans[:made], ends[:ended]
 
     ids = np.empty((len(spans), len(templates) - 1), np.int32)
     reading = codes, base, spans, ends, templates, kinds, variants, listed, rows, memory[b:c], ids
@@ -135,8 +139,9 @@ def _advance(
     scoring = program, packed, ids, scores[:0], ends, memory[c:d].view(np.float32), scores
     scores = scores[: call(plan.score, base, scoring)]
 
-    searching = table, scores, ends, plan.beam, plan.max_lag, memory[d:e], work
-    runs = call(plan.search, np.empty(0, RUN), searching)
+    runs = np.empty(len(scores) + plan.max_lag + 1, RUN)
+    searching = table, scores, ends, plan.beam, plan.max_lag, memory[d:e], work, runs
+    runs = runs[: call(plan.search, base, searching)]
 
     style = roles, plan.unspaced, plan.slope, plan.offset, plan.suspicion
     gathering = runs, spans, ends, counters[CURSOR], *style, memory[:a]
