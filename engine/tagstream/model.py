@@ -60,8 +60,9 @@ class Model:
         checked = build_options(self.task.Options, chosen)
         twin = self._latest  # callers tend to repeat their options, and compiling them is dear
         if twin is None or twin.options != checked:
-            self._latest = twin = copy.copy(self)
+            twin = copy.copy(self)
             twin._choose(checked, chosen)
+            self._latest = twin  # only once it is whole: another thread may take it
         return twin
 
     def stream(self, **options: Any) -> Stream:

@@ -55,6 +55,13 @@ def test_tag_many_equals_tag_in_order(model, jobs, options):
     assert list(model.tag_many(texts, jobs=jobs, **options)) == expected
 
 
+def test_options_that_fail_to_compile_fail_every_time():
+    model = tagstream.load("en-digits")
+    for _ in range(2):
+        with pytest.raises(TagstreamError, match="qzxqzx"):
+            model.stream(phrases=["qzxqzx"])
+
+
 def test_tag_many_is_lazy(model):
     results = model.tag_many(f"word {n}" for n in count())
     assert [labels[1].text for labels in islice(results, 3)] == ["0", "1", "2"]
