@@ -26,6 +26,8 @@ from tagstream_plugins.tasks.speech.evaluation import read_clips
 TAG = [sys.executable, "-m", "tagstream", "tag"]
 SENTENCE = "GTC is hosted by Jensen Huang."
 SPACY = (
+    # spaCy imports these if they are installed, which is slow and which it does not need here.
+    "import sys; sys.modules.update(torch=None, transformers=None); "
     "import spacy; nlp = spacy.load('en_core_web_sm', exclude=['tok2vec', 'tagger', 'parser', "
     "'senter', 'attribute_ruler', 'lemmatizer']); print(nlp(input()).ents, flush=True)"
 )
