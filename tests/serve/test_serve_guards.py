@@ -176,7 +176,8 @@ def test_a_connection_that_sends_no_request_is_closed(monkeypatch):
 
 def test_workers_are_replaced_and_die_with_their_parent(toy_environment, tmp_path):
     def workers():
-        return [c for c in parent.children() if "spawn_main" in str(c.as_dict(["cmdline"]))]
+        listed = psutil.process_iter(["ppid", "cmdline"])  # skips any that vanish meanwhile
+        return [p for p in listed if p.info["ppid"] == parent.pid and "spawn_main" in str(p.info)]
 
     def is_running(process):
         with suppress(psutil.NoSuchProcess):
@@ -186,7 +187,8 @@ def test_workers_are_replaced_and_die_with_their_parent(toy_environment, tmp_pat
         parent = psutil.Process(server.process.pid)
         first = until(lambda: len(workers()) == 2 and workers())
         first[0].kill()
-        until(lambda: set(workers()) - set(first))
+        # If it died during a health check, uvicorn first waits out that check's 60 seconds.
+        until(lambda: set(workers()) - set(first), 120)
         assert len(server.stream("toy", [{"text": "still here"}])) == 2
         orphans = workers()
         parent.kill()
