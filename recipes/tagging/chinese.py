@@ -90,7 +90,7 @@ def words(folder: Path) -> Recipe:
 
     tagged = parts_of_speech(folder)
     return replace(
-        tagged, task=Segment(), rows=150_000, layers=gru_layers(32, 32, 0, 3, dropout=0.03)[:-1],
+        tagged, task=Segment(), rows=150_000, layers=gru_layers(32, 32, 0, 3, dropout=0.03),
         epochs=5, forget=0.1,
         gold=untagged(tagged.gold), dev=untagged(tagged.dev),
         vary=lambda examples, chance: with_fragments(untagged(examples), chance),

@@ -1,19 +1,19 @@
 """What lets the HMM's kernels compile well.
 
 A kernel's `size` is `unrolled(states)`. A tuple's length is part of its type, so with few states
-each count gets its own machine code, without loops. Numba's cache does not notice changes to this
-file: after one, touch the files that import it.
+each count gets its own machine code, without loops.
 """
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, extending
+from numba.core import cgutils
+
+from tagstream.jit import intrinsic
 
 Size = tuple[int, ...]
 FEW = 4
-intrinsic: Any = extending.intrinsic
 
 
 def unrolled(states: int) -> Size:

@@ -10,13 +10,13 @@ import torch
 from torch.nn import functional
 from tqdm import tqdm
 
+from tagstream.training import IGNORED
 from tagstream.training.network import Trainable
 
 #: Inputs [n, k] or [n, d], and a target for each step.
 Pair = tuple[np.ndarray, np.ndarray]
 #: (outputs, targets) of some steps -> their mean loss.
 Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
-IGNORED = -100
 
 
 @dataclass(frozen=True)

@@ -58,14 +58,17 @@ def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> li
 
 
 def gru_layers(width: int, size: int, head: int, look_ahead: int, dropout: float) -> list[Layer]:
-    """The GRU adds to its input, so the head sees each step's own features beside their context."""
+    """The GRU adds to its input, so the head sees each step's own features beside their context.
+
+    With a `head` of 0 the output layer reads the window directly.
+    """
     widen = [Layer("linear", size, dropout=dropout)] if width != size else []
     return [
         Layer("lookup", width),
         *widen,
         Layer("gru", size, residual=True, dropout=0.0 if widen else dropout),
         Layer("window", after=look_ahead),
-        Layer("linear", head, "relu", dropout=dropout),
+        *([Layer("linear", head, "relu", dropout=dropout)] if head else []),
     ]
 
 

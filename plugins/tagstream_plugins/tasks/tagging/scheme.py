@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagstream.decode import Viterbi
+from tagstream.training import IGNORED
 
 
 class Role(NamedTuple):
@@ -20,7 +21,6 @@ class Role(NamedTuple):
 
 
 OUTSIDE = Role(None, True, True)
-UNKNOWN = -100  # the state of a step that a gold span cuts through; training skips it
 
 
 def roles(
@@ -75,12 +75,12 @@ class Scheme:
         return self.states[0].tag is not None
 
     def encode(self, found: Sequence[Role | None]) -> np.ndarray:
-        """The state of each role."""
+        """The state of each role; IGNORED for a step that a gold span cuts through."""
         if self.binary:
             marks = [role and (role.ends if self.whole else role != OUTSIDE) for role in found]
-            return np.array([UNKNOWN if mark is None else mark for mark in marks], np.int64)
+            return np.array([IGNORED if mark is None else mark for mark in marks], np.int64)
         numbers: dict[Role | None, int] = {state: i for i, state in enumerate(self.states)}
-        return np.array([numbers.get(role, UNKNOWN) for role in found], np.int64)
+        return np.array([numbers.get(role, IGNORED) for role in found], np.int64)
 
     def allowed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Log scores, 0 or -inf: of each transition, of starting in a state, and of ending."""
