@@ -14,7 +14,7 @@ import tagstream
 from benchmarks.harness import data_folder, seconds, table
 from tagstream.hmm import HMM, Gaussian
 from tagstream_plugins.sources.prices import read_prices
-from tagstream_plugins.tasks.trend import learner
+from tagstream_plugins.tasks.trend import learner, refitting, regimes
 
 SEEDS, TICKS = range(20), 5000
 # Each regime's drift and volatility in percent, and the chance of staying in it.
@@ -80,24 +80,35 @@ def real(model: Any, folder: Path) -> None:
 
 
 def speed(model: Any, prices: np.ndarray) -> None:
-    refits, fit = [], learner.baum_welch
+    refits = []
 
-    def recording(chain: Any, emissions: Any, data: Any, *limits: Any) -> Any:
-        result = fit(chain, emissions, data, *limits)
-        refits.append((chain, emissions, data.rows, len(result.history)))
+    def recording(address: int, result: Any, arguments: tuple[Any, ...]) -> Any:
+        table, rows, floor = arguments
+        start, result = table.copy(), refitting.fit(*arguments)
+        start[regimes.VARIANCE] = start[regimes.VARIANCE].clip(floor)
+        refits.append((start, rows, result[1]))
         return result
 
     def replay() -> None:
         """The same windows, starting points and EM steps; hmmlearn is spared the forecasts."""
-        for chain, emissions, rows, steps in refits:
+        for start, rows, steps in refits:
+            states = start.shape[1]
             peer = GaussianHMM(
-                chain.states, n_iter=steps, tol=-np.inf, init_params="", implementation="scaling"
+                states, n_iter=steps, tol=-np.inf, init_params="", implementation="scaling"
             )
-            peer.startprob_, peer.transmat_ = chain.start, chain.transitions
-            peer.means_, peer.covars_ = 100 * emissions.means, 1e4 * emissions.variances
+            peer.startprob_ = np.full(states, 1 / states)
+            peer.transmat_ = start[regimes.TRANSITIONS :]
+            peer.means_ = 100 * start[regimes.MEAN, :, None]
+            peer.covars_ = 1e4 * start[regimes.VARIANCE, :, None]
             peer.fit(100 * rows)
 
-    with mock.patch.object(learner, "baum_welch", recording):
+    # The fits are recorded from the uncompiled kernels, which need no forecasts for that.
+    idle = dict.fromkeys(["_consult", "_judge", "observe"], lambda *_: (0.5, 0))
+    plain = {name: getattr(learner, name).py_func for name in ("learn", "refit", "score")}
+    with (
+        mock.patch.multiple(learner, **plain, **idle),
+        mock.patch.multiple(refitting, call=recording, observe=idle["observe"]),
+    ):
         model.tag(prices)
     ours, theirs = seconds(lambda: list(model.tag(prices))), seconds(replay, 2, warm_up=False)
     stream, delays = model.stream(), []

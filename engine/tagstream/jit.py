@@ -52,7 +52,15 @@ class _Cache(FunctionCache):
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         # Numba notices changes only to the kernel's own file, not to those it imports helpers from.
-        helpers = self._py_func.__globals__.values()
-        homes = {h.__module__ for h in helpers if isinstance(h, Dispatcher | _Intrinsic)}
-        stamps = [os.path.getmtime(sys.modules[home].__file__ or "") for home in sorted(homes)]
+        homes = sorted(_homes(self._py_func.__globals__, set()))
+        stamps = [os.path.getmtime(sys.modules[home].__file__ or "") for home in homes]
         return super()._index_key(signature, codegen), tuple(stamps)
+
+
+def _homes(names: dict[str, Any], found: set[str]) -> set[str]:
+    """The modules of the kernels among `names`, and of those that they can call."""
+    for helper in list(names.values()):
+        if isinstance(helper, Dispatcher | _Intrinsic) and helper.__module__ not in found:
+            found.add(helper.__module__)
+            _homes(vars(sys.modules[helper.__module__]), found)
+    return found

@@ -13,6 +13,8 @@ from scipy.stats import binomtest
 import tagstream
 from benchmarks.trend import simulate
 from tagstream import TagstreamError
+from tagstream.hmm import HMM, Gaussian
+from tagstream_plugins.tasks.trend import refitting, regimes
 from tagstream_plugins.tokenizers.prices import Ticks
 
 COMMAND = [sys.executable, "-c", "import sys, tagstream.cli; sys.exit(tagstream.cli.main())"]
@@ -75,6 +77,21 @@ def test_nears_the_true_filter_and_survives_saving(model, tmp_path):
     assert "An edge" in str(report)
     assert report.get("size_error", 0) < 0.95 * report.get("no_change_size_error", 1)
     assert ("size_error" in report) == (model.parts[2].name == "rnn")
+
+
+@pytest.mark.parametrize("states", [2, 3, 4])
+def test_the_compiled_refit_is_the_librarys_em(states):
+    rows = 100 * np.diff(np.log(simulate("three regimes", 0, 600)[0]))[:, None]
+    table = refitting.guess(states)
+    emissions = Gaussian(table[regimes.MEAN], table[regimes.VARIANCE])
+    expected = HMM(np.full(states, 1 / states), table[regimes.TRANSITIONS :], emissions).refine(
+        rows, refitting.ITERATIONS, tolerance=refitting.TOLERANCE, variance_floor=0.3
+    )
+    likelihood, steps = refitting.fit(table, rows, 0.3 * rows.var())
+    assert (likelihood, steps) == (pytest.approx(expected.history[-1]), len(expected.history))
+    np.testing.assert_allclose(table[regimes.TRANSITIONS :], expected.transitions, atol=1e-9)
+    np.testing.assert_allclose(table[regimes.MEAN], expected.emissions.means[:, 0])
+    np.testing.assert_allclose(table[regimes.VARIANCE], expected.emissions.variances[:, 0])
 
 
 def test_finds_edges_where_they_are_and_not_in_random_walks(trend):

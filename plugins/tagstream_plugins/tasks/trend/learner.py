@@ -9,28 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from tagstream.hmm.chain import Chain
-from tagstream.hmm.emissions import Gaussian
-from tagstream.hmm.learning import Data, baum_welch
-from tagstream.jit import kernel
+from tagstream.jit import inner, kernel
 from tagstream.stage import Part, State, Steps
 from tagstream_plugins.tasks.trend.calls import UNKNOWN
-from tagstream_plugins.tasks.trend.regimes import VARIANCE_FLOOR, Regimes, by_tick, merit, tamed
+from tagstream_plugins.tasks.trend.refitting import GUESSES, fit_address, guess, refit
+from tagstream_plugins.tasks.trend.regimes import forecast, observe, score
 
-# Where EM starts for each number of regimes: their drifts and volatilities, in standard deviations.
-GUESSES = {
-    2: [(-0.5, 0.9), (0.5, 0.9)],
-    3: [(-0.5, 0.9), (0, 0.9), (0.5, 0.9)],
-    4: [(-0.6, 1.3), (-0.3, 0.55), (0.3, 0.55), (0.6, 1.3)],
-}
-STATES = tuple(GUESSES)
+Array = np.ndarray
 FIRST_FIT = 40  # moves
 GROWTH = 1.15  # a young stream is refitted whenever it has grown by this much
 FRESH_EVERY = 4  # refits; a fresh start gets EM out of an optimum that the data have outgrown
-ITERATIONS, TOLERANCE = 20, 1e-5
-RUN_UP = 200  # moves that a new HMM filters to find where the stream stands
 SHARE = 1e-4  # of the weight is spread evenly at each move, so that any expert can come back
 FADE = 1 - 1 / 5000  # of the counts of rises is kept at each move
+# A stream's clock: its moves so far and at the next fit, its fits, the HMM that names regimes, and
+# whether the last move was a rise.
+MOVES, NEXT_FIT, FITS, NAMER, ROSE = range(5)
+_GUESSES = tuple(map(guess, GUESSES))
 
 
 class Learner(Part):
@@ -46,94 +40,85 @@ class _Learning(State):
     def __init__(self, options: Any) -> None:
         self.warm_up, self.window, self.every = options.warm_up, options.window, options.refit_every
         self.past = np.empty(0, np.float32)
-        self.moves, self.next_fit, self.refits, self.namer = 0, FIRST_FIT, 0, 0
-        self.models: list[Regimes] = []
-        self.priors: list[np.ndarray] = []
-        self.weights = np.full(2 + len(STATES), 1 / (2 + len(STATES)))
+        self.clock = np.array([0, FIRST_FIT, 0, 0, 0])
+        self.tables = tuple(table.copy() for table in _GUESSES)
         self.counts = np.full((3, 2), 5.0)  # falls and rises: after a fall, after a rise, in all
+        self.weights = np.full(2 + len(GUESSES), 1 / (2 + len(GUESSES)))
 
-    def push(self, rows: np.ndarray, steps: Steps) -> np.ndarray:
-        moved = rows[:, 0] != 0
-        moves = rows[moved, 0]
-        chances, regimes = np.empty(len(moves) + 1), np.empty(len(moves) + 1)
-        at = 0
-        while True:
-            # After a refit, the next block's first forecast replaces this block's last.
-            end = min(len(moves), at + self.next_fit - self.moves)
-            chances[at : end + 1], regimes[at : end + 1] = self._forecast(moves[at:end])
-            if self.moves < self.next_fit:
-                break
-            self._refit()
-            at = end
-        scores = by_tick(chances, regimes, moved)
+    def push(self, rows: Array, steps: Steps) -> Array:
+        returns = np.ascontiguousarray(rows[:, 0], np.float32)
+        moves = np.concatenate([self.past, returns[returns != 0]])
+        scores = learn(
+            returns, moves, len(self.past), self.window, self.every,
+            self.clock, self.tables, _GUESSES, self.counts, self.weights, fit_address(),
+        )  # fmt: skip
+        self.past = moves[-self.window :]
         scores[: max(self.warm_up - (steps.settled - len(rows)), 0), 0] = np.nan
         return scores
 
-    def _forecast(self, moves: np.ndarray) -> tuple[np.ndarray, Any]:
-        experts = np.full((len(self.weights), len(moves) + 1), 0.5)
-        regimes: Any = UNKNOWN
-        for index, model in enumerate(self.models):
-            experts[2 + index], names, self.priors[index] = model.follow(moves, self.priors[index])
-            regimes = names if index == self.namer else regimes
-        rose = int(self.moves and self.past[-1] > 0)
-        chances = np.empty(len(moves) + 1)
-        blend(moves, rose, experts, self.counts, self.weights, chances)
-        self.past = np.concatenate([self.past, moves])[-self.window :]
-        self.moves += len(moves)
-        return chances, regimes
-
-    def _refit(self) -> None:
-        data = Data.of([tamed(self.past)], VARIANCE_FLOOR)
-        models, merits = [], []
-        for index, states in enumerate(STATES):
-            starts = [(old.chain, old.emissions) for old in self.models[index : index + 1]]
-            if self.refits % FRESH_EVERY == 0 or self.moves < 2 * self.every:
-                starts.append(_fresh(data, states))
-            fits = [baum_welch(*start, data, ITERATIONS, TOLERANCE) for start in starts]
-            best = max(fits, key=lambda fit: fit.history[-1])
-            models.append(Regimes.of(best.chain.transitions, best.emissions))
-            merits.append(merit(states, best.history[-1], len(self.past)))
-        self.models, self.namer, self.refits = models, int(np.argmax(merits)), self.refits + 1
-        self.priors = [m.follow(self.past[-RUN_UP:], m.chain.log_start)[2] for m in models]
-        self.next_fit = min(int(self.moves * GROWTH), self.moves + self.every)
-
-
-def _fresh(data: Data, states: int) -> tuple[Chain, Gaussian]:
-    """Lasting regimes, scaled to the data."""
-    mean, variance = data.rows.mean(), data.rows.var() + data.floor[0]
-    chain = Chain(np.full(states, 1 / states), 0.92 * np.eye(states) + 0.08 / states)
-    drifts, spreads = np.array(GUESSES[states]).T * variance**0.5
-    return chain, Gaussian(mean + drifts, spreads**2)
-
 
 @kernel
-def blend(
-    moves: np.ndarray,
-    rose: int,
-    experts: np.ndarray,
-    counts: np.ndarray,
-    weights: np.ndarray,
-    chances: np.ndarray,
-) -> None:
-    """Fill in the two counting experts, and mix all by Bayes' rule with a fixed share."""
-    for t in range(len(chances)):
-        experts[0, t] = (counts[2, 1] + 1) / (counts[2, 0] + counts[2, 1] + 2)
-        experts[1, t] = (counts[rose, 1] + 1) / (counts[rose, 0] + counts[rose, 1] + 2)
-        chance = 0.0
-        for e in range(len(weights)):
-            chance += weights[e] * experts[e, t]
-        chances[t] = chance
-        if t == len(moves):
-            break
-        rises = 1 if moves[t] > 0 else 0
-        total = 0.0
-        for e in range(len(weights)):
-            weights[e] *= experts[e, t] if rises else 1 - experts[e, t]
-            total += weights[e]
-        for e in range(len(weights)):
-            weights[e] = weights[e] / total * (1 - SHARE) + SHARE / len(weights)
-        for row in (rose, 2):
-            counts[row, 0] *= FADE
-            counts[row, 1] *= FADE
-            counts[row, rises] += 1
-        rose = rises
+def learn(
+    returns: Array,
+    moves: Array,
+    known: int,
+    window: int,
+    every: int,
+    clock: Array,
+    tables: tuple[Array, ...],
+    guesses: tuple[Array, ...],
+    counts: Array,
+    weights: Array,
+    fit: int,
+) -> Array:
+    """A score for each return. `moves` holds `known` earlier ones, then those that are not 0."""
+    scores, experts = np.empty((len(returns), 2), np.float32), np.empty(len(weights))
+    chance, regime = _consult(experts, weights, counts, tables, clock)
+    for t, move in enumerate(returns):
+        if move != 0:  # an unchanged price teaches nothing about direction
+            _judge(experts, weights, counts, clock[ROSE], int(move > 0))
+            known, clock[MOVES], clock[ROSE] = known + 1, clock[MOVES] + 1, move > 0
+            for table in tables:
+                observe(table, move)
+            if clock[MOVES] == clock[NEXT_FIT]:
+                past, best = moves[max(known - window, 0) : known], -np.inf
+                afresh = clock[FITS] % FRESH_EVERY == 0 or clock[MOVES] < 2 * every
+                for index, table in enumerate(tables):
+                    merit = refit(fit, table, guesses[index], past, clock[FITS] > 0, afresh)
+                    if merit > best:
+                        best, clock[NAMER] = merit, index
+                clock[FITS] += 1
+                clock[NEXT_FIT] = min(int(clock[MOVES] * GROWTH), clock[MOVES] + every)
+            chance, regime = _consult(experts, weights, counts, tables, clock)
+        score(scores[t], chance, regime)
+    return scores
+
+
+@inner
+def _consult(
+    experts: Array, weights: Array, counts: Array, tables: tuple[Array, ...], clock: Array
+) -> tuple[float, int]:
+    """Fill in each expert's chance of a rise; give their mixture, and the regime."""
+    for index, row in enumerate((2, clock[ROSE])):
+        experts[index] = (counts[row, 1] + 1) / (counts[row, 0] + counts[row, 1] + 2)
+    for index, table in enumerate(tables):
+        experts[2 + index] = forecast(table)[0] if clock[FITS] else 0.5
+    chance = 0.0
+    for e in range(len(weights)):
+        chance += weights[e] * experts[e]
+    return chance, forecast(tables[clock[NAMER]])[1] if clock[FITS] else UNKNOWN
+
+
+@inner
+def _judge(experts: Array, weights: Array, counts: Array, rose: int, rises: int) -> None:
+    """Weigh the experts by Bayes' rule with a fixed share, and count the move."""
+    total = 0.0
+    for e in range(len(weights)):
+        weights[e] *= experts[e] if rises else 1 - experts[e]
+        total += weights[e]
+    for e in range(len(weights)):
+        weights[e] = weights[e] / total * (1 - SHARE) + SHARE / len(weights)
+    for row in (rose, 2):
+        counts[row, 0] *= FADE
+        counts[row, 1] *= FADE
+        counts[row, rises] += 1

@@ -1,72 +1,92 @@
-"""Regimes: an HMM of a price's moves, filtered forward to forecast the next one."""
+"""Regimes: an HMM of a price's moves, filtered forward to forecast the next one.
+
+Kernels hold one as a single table, with a column for each regime and the rows named below.
+"""
 
 import math
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from tagstream.hmm.chain import Chain
 from tagstream.hmm.emissions import Gaussian
+from tagstream.jit import inner, kernel
 from tagstream.stage import Part, State, Steps
 from tagstream_plugins.tasks.trend.calls import FLAT
 
+Array = np.ndarray
+# A regime's moves; its chance of a rise; its probability at the move to come; a spare row; and
+# from TRANSITIONS on, the probability of reaching it from each regime.
+MEAN, VARIANCE, RISE, PRIOR, SPARE, TRANSITIONS = range(6)
 VARIANCE_FLOOR = 0.02  # of all moves' variance, so that no regime shrinks onto a few equal moves
 _WILD = 10  # mean absolute moves
 _LEAN = 0.02  # a regime whose chance of a rise is this near a half is flat
 _SURE = 1e-3  # no forecast is nearer to certainty
+_ABSURD = 50.0  # nats; one move counts for no more than this against a regime
 
 
-def tamed(moves: np.ndarray) -> np.ndarray:
-    """Moves to learn from, with splits and misprints cut down so they claim no regime."""
-    sizes = np.abs(moves)
+@kernel
+def tamed(moves: Array) -> Array:
+    """Moves to learn from, [n, 1], with splits and misprints cut down so they claim no regime."""
+    rows, limit = np.empty((len(moves), 1)), np.inf
     for _ in range(2):
-        sizes = np.minimum(sizes, _WILD * sizes.mean())
-    return np.copysign(sizes, moves, dtype=np.float64)[:, None]
+        total = 0.0
+        for move in moves:
+            total += min(abs(move), limit)
+        limit = min(limit, _WILD * total / len(moves))
+    for t in range(len(moves)):
+        rows[t, 0] = max(-limit, min(moves[t], limit))
+    return rows
 
 
+@kernel
 def merit(states: int, likelihood: float, moves: int) -> float:
     """The likelihood less the Bayesian information criterion's charge for parameters."""
     return likelihood - 0.5 * (states * states + states) * math.log(moves)
 
 
-class Regimes:
-    """A fitted HMM, with each state's chance of a rise and the name that this earns it."""
-
-    def __init__(self, transitions: np.ndarray, emissions: Gaussian) -> None:
-        states = emissions.states
-        self.chain, self.emissions = Chain(np.full(states, 1 / states), transitions), emissions
-        drifts, variances = emissions.means[:, 0], emissions.variances[:, 0]
-        rises = [0.5 * math.erfc(-z) for z in drifts / np.sqrt(2 * variances)]
-        self.rises = np.clip(rises, _SURE, 1 - _SURE)
-        self.names = FLAT + (self.rises > 0.5 + _LEAN) - (self.rises < 0.5 - _LEAN)
-
-    @classmethod
-    def of(cls, transitions: np.ndarray, emissions: Any) -> Self:
-        """With no change of regime ruled out merely because it has not happened yet."""
-        return cls(0.999 * transitions + 0.001 / len(transitions), emissions)
-
-    def follow(self, moves: np.ndarray, prior: np.ndarray) -> tuple[Any, ...]:
-        """Forecasts from `prior` and after each move: the chance of a rise, and the likeliest
-        regime of the move to come. Last, the prior to go on from."""
-        scores = self.emissions.score_rows(moves.astype(np.float64)[:, None])
-        # One absurd move must not overturn everything known.
-        np.maximum(scores, scores.max(axis=1, keepdims=True) - 50, out=scores)
-        priors, _ = self.chain.filter(scores, prior)
-        chances = sum((np.exp(priors) * self.rises).T)  # in a fixed order, so chunks do not matter
-        return chances, self.names[priors.argmax(axis=1)], priors[-1].copy()
-
-    def __deepcopy__(self, memo: Any) -> Self:
-        return self
+@kernel
+def begin(table: Array) -> None:
+    """Make fitted regimes ready to forecast."""
+    states = table.shape[1]
+    for j in range(states):
+        rise = 0.5 * math.erfc(-table[MEAN, j] / math.sqrt(2 * table[VARIANCE, j]))
+        table[RISE, j], table[PRIOR, j] = max(_SURE, min(rise, 1 - _SURE)), 1 / states
+        for i in range(states):  # no change is ruled out merely because it has not happened yet
+            table[TRANSITIONS + i, j] = 0.999 * table[TRANSITIONS + i, j] + 0.001 / states
 
 
-def by_tick(chances: np.ndarray, regimes: np.ndarray, moved: np.ndarray) -> np.ndarray:
-    """Scores for `Calls`, from the forecasts before and after each move.
+@inner
+def forecast(table: Array) -> tuple[float, int]:
+    """The chance that the move to come is a rise, and the name of its likeliest regime."""
+    chance, best = 0.0, 0
+    for j in range(table.shape[1]):
+        chance += table[PRIOR, j] * table[RISE, j]
+        best = j if table[PRIOR, j] > table[PRIOR, best] else best
+    return chance, FLAT + (table[RISE, best] > 0.5 + _LEAN) - (table[RISE, best] < 0.5 - _LEAN)
 
-    An unchanged price teaches nothing about direction, so it repeats the last forecast.
-    """
-    scores = np.empty((len(chances), 2), np.float32)
-    scores[:, 0], scores[:, 1] = np.log(chances / (1 - chances)), regimes
-    return scores[moved.cumsum()]
+
+@inner
+def observe(table: Array, move: float) -> None:
+    """One step of the forward filter. No probability is near zero, so it needs no logs."""
+    states, top, total = table.shape[1], -np.inf, 0.0
+    for j in range(states):
+        variance = table[VARIANCE, j]
+        table[SPARE, j] = -0.5 * (math.log(variance) + (move - table[MEAN, j]) ** 2 / variance)
+        top = max(top, table[SPARE, j])
+    for j in range(states):
+        table[SPARE, j] = table[PRIOR, j] * math.exp(max(table[SPARE, j] - top, -_ABSURD))
+        total += table[SPARE, j]
+    for j in range(states):
+        table[PRIOR, j] = 0.0
+        for i in range(states):
+            table[PRIOR, j] += table[SPARE, i] / total * table[TRANSITIONS + i, j]
+
+
+@inner
+def score(row: Array, chance: float, regime: int) -> None:
+    """Fill a row for `Calls`."""
+    row[0], row[1] = math.log(chance / (1 - chance)), regime
 
 
 class FixedRegimes(Part):
@@ -78,20 +98,30 @@ class FixedRegimes(Part):
 
     def prepare(self) -> None:
         means, variances = (self.array(n, np.float64, None, 1) for n in ("means", "variances"))
-        emissions = Gaussian(means, variances)
-        start = np.full(emissions.states, 1 / emissions.states)
-        chain = Chain.checked(start, self.array("transitions", np.float64, None, None))
-        self.regimes = Regimes.of(chain.transitions, emissions)
+        states = Gaussian(means, variances).states
+        transitions = self.array("transitions", np.float64, None, None)
+        chain = Chain.checked(np.full(states, 1 / states), transitions)
+        self.table = np.vstack([np.zeros((TRANSITIONS, states)), chain.transitions])
+        self.table[MEAN], self.table[VARIANCE] = means[:, 0], variances[:, 0]
+        begin(self.table)
 
     def start(self, options: Any) -> State:
-        return _Following(self.regimes)
+        return _Following(self.table.copy())
 
 
 class _Following(State):
-    def __init__(self, regimes: Regimes) -> None:
-        self.regimes, self.prior = regimes, regimes.chain.log_start
+    def __init__(self, table: Array) -> None:
+        self.table = table
 
-    def push(self, rows: np.ndarray, steps: Steps) -> np.ndarray:
-        moved = rows[:, 0] != 0
-        chances, regimes, self.prior = self.regimes.follow(rows[moved, 0], self.prior)
-        return by_tick(chances, regimes, moved)
+    def push(self, rows: Array, steps: Steps) -> Array:
+        return _follow(self.table, np.ascontiguousarray(rows[:, 0], np.float32))
+
+
+@kernel
+def _follow(table: Array, returns: Array) -> Array:
+    scores = np.empty((len(returns), 2), np.float32)
+    for t, move in enumerate(returns):
+        if move != 0:  # an unchanged price teaches nothing about direction
+            observe(table, move)
+        score(scores[t], *forecast(table))
+    return scores

@@ -11,7 +11,8 @@ from tagstream.model import Model
 from tagstream.stage import Part
 from tagstream_plugins.features.returns import Returns
 from tagstream_plugins.tasks.trend.calls import Calls
-from tagstream_plugins.tasks.trend.learner import FIRST_FIT, STATES, Learner
+from tagstream_plugins.tasks.trend.learner import FIRST_FIT, Learner
+from tagstream_plugins.tasks.trend.refitting import GUESSES
 from tagstream_plugins.tasks.trend.regimes import VARIANCE_FLOOR, FixedRegimes, merit, tamed
 from tagstream_plugins.tokenizers.prices import PriceTokenizer
 
@@ -45,7 +46,7 @@ def fingerprint(prices: np.ndarray) -> int:
 def _fit_regimes(moves: list[np.ndarray], count: int, options: Any) -> list[Part]:
     fits = [
         HMM.fit(moves, states, seed=options.seed, variance_floor=VARIANCE_FLOOR)
-        for states in ([options.regimes] if options.regimes else STATES)
+        for states in ([options.regimes] if options.regimes else GUESSES)
     ]
     best: Any = max(fits, key=lambda fit: merit(len(fit.start), fit.history[-1], count))
     arrays = {"means": best.emissions.means, "variances": best.emissions.variances}
