@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from operator import length_hint
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from tagstream.model import Model
 
 _BLANK_LINE = "\n\n"
+_FULL, _WORTHWHILE = BLOCK * 7 // 8, 2048  # characters in a batch
 
 
 def tag_many(model: Model, inputs: Iterable[Any], jobs: int | None) -> Iterator[Labels]:
@@ -25,39 +29,51 @@ def tag_many(model: Model, inputs: Iterable[Any], jobs: int | None) -> Iterator[
         raise TagstreamError("tag_many takes many inputs; for one, use tag.")
     if jobs is not None and jobs < 1:
         raise TagstreamError(f"jobs must be at least 1, not {jobs}.")
-    return _in_order(model, inputs, jobs or cores())
+    return _in_order(model, iter(inputs), jobs or cores())
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _in_order(model: Model, inputs: Iterable[Any], jobs: int) -> Iterator[Labels]:
+def _in_order(model: Model, inputs: Iterator[Any], jobs: int) -> Iterator[Labels]:
+    ahead = 2 * jobs
+    batches = _batches(inputs, ahead)
     if jobs == 1:
-        for batch in _batches(inputs):
+        for batch in batches:
             yield from _tag_batch(model, batch)
         return
     running: deque[Future[Iterable[Labels]]] = deque()
     with ThreadPoolExecutor(jobs) as pool:
-        for batch in _batches(inputs):
-            running.append(pool.submit(_tag_batch, model, batch))
-            while running and (len(running) > 2 * jobs or running[0].done()):
+        for batch in batches:
+            # The last few start longest first, or one core would finish a long one alone.
+            due = [batch, *islice(batches, ahead if _left(inputs) < ahead else 0)]
+            longest_first = sorted(due, key=lambda batch: -length_hint(batch[0]))
+            started = {id(batch): pool.submit(_tag_batch, model, batch) for batch in longest_first}
+            running.extend(started[id(batch)] for batch in due)
+            while running and (len(running) > ahead or running[0].done()):
                 yield from running.popleft().result()
         while running:
             yield from running.popleft().result()
 
 
-def _batches(inputs: Iterable[Any]) -> Iterator[list[Any]]:
-    """Short texts in groups. The first groups are small, so the first result comes soon."""
+def _batches(inputs: Iterator[Any], ahead: int) -> Iterator[list[Any]]:
+    """Short texts in groups. The first are small, so that a result comes soon; and so are the
+    last, so that the cores finish together."""
     batch, size, limit = [], 0, 64
     for item in inputs:
         batch.append(item)
         size += len(item) + len(_BLANK_LINE) if isinstance(item, str) else BLOCK
-        if size >= limit:
+        if size >= limit or (size >= _WORTHWHILE and _left(inputs) < ahead * len(batch)):
             yield batch
-            batch, size, limit = [], 0, min(2 * limit, BLOCK * 7 // 8)
+            batch, size, limit = [], 0, min(2 * limit, _FULL)
     if batch:
         yield batch
+
+
+def _left(inputs: Iterator[Any]) -> int:
+    """A list's iterator knows; a generator does not."""
+    return length_hint(inputs, sys.maxsize)
 
 
 def _tag_batch(model: Model, batch: list[Any]) -> Iterable[Labels]:

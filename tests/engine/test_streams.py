@@ -2,6 +2,7 @@ import pickle
 import random
 from itertools import count, islice
 
+import numpy as np
 import pytest
 
 import tagstream
@@ -53,6 +54,13 @@ def test_tag_many_equals_tag_in_order(model, jobs, options):
     texts[7:9] = TEXT * 1000, "ends in a return\r"
     expected = [model.tag(text, **options) for text in texts]
     assert list(model.tag_many(texts, jobs=jobs, **options)) == expected
+
+
+@pytest.mark.parametrize("count", [1, 3, 9])
+def test_long_inputs_that_start_out_of_turn_come_back_in_order(count):
+    trend, random = tagstream.load("trend").using(warm_up=0), np.random.default_rng(count)
+    series = [*(random.uniform(1, 2, random.integers(1, 99)) for _ in range(count)), 2.5]
+    assert list(trend.tag_many(series, jobs=2)) == list(map(trend.tag, series))
 
 
 def test_options_that_fail_to_compile_fail_every_time():
