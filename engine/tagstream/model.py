@@ -133,14 +133,25 @@ def load(model: PathLike | Model) -> Model:
     known = registry().entries["models"]
     if isinstance(model, str) and model in known:
         found = registry().find("models", model)
-        return found() if callable(found) else load(Path(found))
+        return found() if callable(found) else _read(found)
     if isinstance(model, str) and not (
         os.path.exists(model) or Path(model).suffix or os.sep in model
     ):
         raise unknown("model", model, known)
+    loaded = _read(model)
+    try:  # parts that are each sound may still not belong together, or to this task
+        loaded.stream().close()
+    except TagstreamError:
+        pass  # it may only lack an option; a stream will say so
+    except Exception as error:
+        raise TagstreamError(f"Cannot load {model}. Its parts do not work together.") from error
+    return loaded
+
+
+def _read(path: PathLike) -> Model:
     try:
-        return _from_bytes(Path(model).read_bytes(), {})
+        return _from_bytes(Path(path).read_bytes(), {})
     except OSError as error:
-        raise TagstreamError(f"Cannot read the model file {model}: {error.strerror}.") from error
+        raise TagstreamError(f"Cannot read the model file {path}: {error.strerror}.") from error
     except TagstreamError as error:
-        raise TagstreamError(f"Cannot load {model}. {error}") from error
+        raise TagstreamError(f"Cannot load {path}. {error}") from error

@@ -13,12 +13,19 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
+import soundfile
 
 import tagstream
 from tagstream import modelfile
 
 SAVED = Path(__file__).parent / "saved"
+CASES = json.loads((SAVED / "expected.json").read_text("utf-8"))
 ODD = [0, -1, 1, 2, 7, 10**6, -(10**9), 2**31 - 1, 1e30, float("inf"), float("nan")]
+
+
+def input_for(name):
+    given = CASES[name]["input"]
+    return soundfile.read(SAVED / given["file"])[0] if isinstance(given, dict) else given
 
 
 def forge_array(array, chance):
@@ -43,11 +50,28 @@ def forge_json(value, chance):
     return value
 
 
-def forge(data, chance):
-    arrays = safetensors.numpy.load(data)
+def unpack(name):
+    arrays = safetensors.numpy.load_file(SAVED / f"{name}.safetensors")
     del arrays["checksum"]
-    manifest = json.loads(arrays.pop("manifest").tobytes())
-    if arrays and chance.random() < 0.5:
+    return json.loads(arrays.pop("manifest").tobytes()), arrays
+
+
+def graft(manifest, arrays, chance):
+    """End with the last parts of another model, and perhaps take its task."""
+    other, theirs = unpack(chance.choice(sorted(CASES)))
+    kept, first = chance.randrange(len(manifest["parts"])), chance.randrange(len(other["parts"]))
+    manifest["parts"][kept:] = other["parts"][first:]
+    manifest["task"] = chance.choice([manifest, other])["task"]
+    arrays = {name: array for name, array in arrays.items() if int(name[0]) < kept}
+    moved = {name: array for name, array in theirs.items() if int(name[0]) >= first}
+    return arrays | {f"{int(name[0]) - first + kept}{name[1:]}": moved[name] for name in moved}
+
+
+def forge(name, chance):
+    manifest, arrays = unpack(name)
+    if chance.random() < 0.2:
+        arrays = graft(manifest, arrays, chance)
+    elif arrays and chance.random() < 0.5:
         name = chance.choice(sorted(arrays))
         arrays[name] = forge_array(arrays[name], chance)
     elif chance.random() < 0.2:
@@ -62,19 +86,21 @@ def forge(data, chance):
 def main(rounds):
     resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
     warnings.simplefilter("ignore")
-    cases, ran = json.loads((SAVED / "expected.json").read_text("utf-8")), 0
+    ran = 0
     with tempfile.NamedTemporaryFile() as file:
         for seed in range(rounds):
             chance = random.Random(seed)
-            name = chance.choice(sorted(cases))
+            name = chance.choice(sorted(CASES))
             print(seed, name, flush=True)
-            Path(file.name).write_bytes(forge((SAVED / f"{name}.safetensors").read_bytes(), chance))
+            Path(file.name).write_bytes(forge(name, chance))
             try:
-                list(tagstream.load(file.name).tag(cases[name]["input"]))
+                stream = tagstream.load(file.name).stream()
+                list(stream.feed(input_for(name)) + stream.pending() + stream.close())
                 ran += 1
             except tagstream.TagstreamError:
                 pass
     print(ran, rounds - ran)
 
 
-main(int(sys.argv[1]) if sys.argv[1:] else 2000)
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 3000)

@@ -1,4 +1,3 @@
-import json
 import pickle
 import random
 import subprocess
@@ -9,19 +8,18 @@ import pytest
 
 import tagstream
 from tagstream import TagstreamError, modelfile
+from tests.engine.forge_model_files import CASES, SAVED, input_for
 
-SAVED = Path(__file__).parent / "saved"
 FILES = sorted(SAVED.glob("*.safetensors"))
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_files_of_every_format_version_still_open_and_agree(path, tmp_path):
-    expected = json.loads((SAVED / "expected.json").read_text("utf-8"))[path.stem]
     model = tagstream.load(path)
     model.save(tmp_path / "again")
     for copy in (model, tagstream.load(tmp_path / "again"), pickle.loads(pickle.dumps(model))):
-        labels = copy.tag(expected["input"])
-        assert [[label.text, label.tag] for label in labels] == expected["labels"]
+        labels = copy.tag(input_for(path.stem))
+        assert [[label.text, label.tag] for label in labels] == CASES[path.stem]["labels"]
 
 
 def test_any_cut_or_flipped_byte_is_refused(tmp_path):
