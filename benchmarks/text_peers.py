@@ -23,9 +23,7 @@ def corpus(data: Path, folder: str, split: str, task: str) -> list[Example]:
     if not paths:
         raise SystemExit(f"{data} has no text/*/{folder}/*{split}*")
     examples = read_examples(paths, task)
-    if task != "names":
-        return examples
-    return [e._replace(spans=[s for s in e.spans if s[2] == "PERSON"]) for e in examples]
+    return [example.only({"PERSON"}) for example in examples] if task == "names" else examples
 
 
 def judge(examples: Sequence[Example], found: Found) -> Scores:

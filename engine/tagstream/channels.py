@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, TextIO
 
+import msgspec
+
 from tagstream.options import NoOptions
 
 if TYPE_CHECKING:
@@ -91,6 +93,10 @@ def printable(text: str) -> str:
     return text.translate(_STAND_INS)
 
 
-def to_builtin(value: Any) -> Any:
-    """A JSON encoder's hook for the NumPy values that plugins leave in labels and reports."""
+def _to_builtin(value: Any) -> Any:
+    """Plugins leave NumPy values in labels and reports."""
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+JSON = msgspec.json.Encoder(enc_hook=_to_builtin)
+to_json = JSON.encode

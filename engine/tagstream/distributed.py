@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from tagstream.channels import to_json
 from tagstream.errors import TagstreamError, import_extra, unknown
 from tagstream.files import PathLike
 from tagstream.labels import Label
 from tagstream.model import Model, load
 from tagstream.options import build_options
 from tagstream.registry import registry
-from tagstream.serve.service import to_json
 from tagstream.serve.uploads import labels_by_block, open_bytes
 
 

@@ -3,6 +3,8 @@
 import codecs
 import gzip
 import os
+import re
+import shutil
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator
@@ -16,6 +18,10 @@ from tagstream.errors import TagstreamError
 PathLike = str | os.PathLike[str]
 BLOCK = 1 << 18  # bytes
 _DOUBTFUL = 0.05  # chardet's confidence
+_LITTER = re.compile(r"\..*|.*~|__MACOSX|(?i:thumbs\.db|desktop\.ini|stats\.xml|eval\.log)")
+_NOTES = re.compile(
+    r"(LICEN[SC]E|CHANGELOG).*|(?i:readme.*|(licen[sc]e|contributing|changelog)(\.(md|txt|rst))?)"
+)
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -57,6 +63,26 @@ def read_lines(path: PathLike, encoding: str | None = None) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
+def visible(folder: Path) -> list[Path]:
+    """What is in a folder, in order, but for hidden files and what programs leave there."""
+    try:
+        return sorted(path for path in folder.iterdir() if not _LITTER.fullmatch(path.name))
+    except OSError as error:
+        raise TagstreamError(f"Cannot read {folder}: {_reason(error)}.") from error
+
+
+def files_in(path: Path) -> Iterator[Path]:
+    """The file itself, or the data files under a folder."""
+    if not os.path.isdir(path):
+        yield path
+        return
+    for child in visible(path):
+        is_note = child.is_file() and _NOTES.fullmatch(child.name)
+        leads_back = child.is_dir() and path.resolve().is_relative_to(child.resolve())
+        if not is_note and not leads_back:
+            yield from files_in(child)
+
+
 def check_readable(path: PathLike) -> None:
     try:
         os.stat(path)  # not opened: that would end a named pipe
@@ -76,11 +102,17 @@ def check_writable(path: PathLike, sparing: Iterable[PathLike] = ()) -> None:
 
 
 def write_atomically(path: PathLike, data: bytes) -> None:
-    target = Path(path)
-    draft = target.parent / f".{target.name}.{os.urandom(4).hex()}"
+    """As writing in place would, this follows a link and keeps who may read the file."""
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".tagstream-{os.urandom(4).hex()}"
     try:
+        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
+            Path(path).write_bytes(data)
+            return
         try:
             with draft.open("wb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
@@ -95,11 +127,8 @@ def write_atomically(path: PathLike, data: bytes) -> None:
 def _opened(path: PathLike | None) -> Iterator[Any]:
     try:
         with open(0 if path is None else path, "rb", closefd=path is not None) as file:
-            yield (
-                gzip.GzipFile(fileobj=file, mode="rb")
-                if str(path).lower().endswith(".gz")
-                else file
-            )
+            packed = str(path).lower().endswith(".gz")
+            yield gzip.GzipFile(fileobj=file, mode="rb") if packed else file
     except (OSError, EOFError, zlib.error) as error:
         name = "standard input" if path is None else path
         raise TagstreamError(f"Cannot read {name}: {_reason(error)}.") from error

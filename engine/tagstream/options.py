@@ -17,12 +17,25 @@ T = TypeVar("T")
 MAX_LAG = 10_000
 
 
-def option(default: Any, help: str, *, lines: bool = False) -> Any:
+def option(
+    default: Any, help: str, *, lines: bool = False, within: tuple[float, float] | None = None
+) -> Any:
     """A field of an options dataclass.
 
     With `lines`, the value is a tuple of strings, which users give as such or as a file's path.
+    `within` is the least and the most that a number may be.
     """
-    return dataclasses.field(default=default, metadata={"help": help, "lines": lines})
+    metadata = {"help": help, "lines": lines, "within": within}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def seed_option() -> Any:
+    return option(0, "the same seed gives the same model", within=(0, 2**32))
+
+
+def check_within(name: str, value: float | None, least: float, most: float) -> None:
+    if value is not None and not least <= value <= most:
+        raise TagstreamError(f"{name} must be from {least} to {most}, not {value}.")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,8 +45,7 @@ class Options:
     max_lag: int = option(16, "steps to wait for paths to agree before forcing a label")
 
     def __post_init__(self) -> None:
-        if not 0 <= self.max_lag <= MAX_LAG:
-            raise TagstreamError(f"max_lag must be from 0 to {MAX_LAG}, not {self.max_lag}.")
+        check_within("max_lag", self.max_lag, 0, MAX_LAG)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,25 +56,24 @@ class NoOptions:
 def build_options(kind: type[T], values: Mapping[str, Any]) -> T:
     """Check `values` against an options dataclass. Numbers and booleans may come as strings."""
     fields = _fields(typing.cast(Any, kind))
-    checked = {}
+    checked: dict[str, Any] = {}
     for name, value in values.items():
         if name not in fields:
             raise unknown("option", name, fields)
-        hint, lines = fields[name]
+        hint, about = fields[name]
         try:
-            checked[name] = _lines(value) if lines else _convert(value, hint)
+            checked[name] = _lines(value) if about.get("lines") else _convert(value, hint)
         except (msgspec.ValidationError, TypeError) as error:
             raise TagstreamError(f"The option {name!r} is wrong: {error}.") from error
+        if about.get("within"):
+            check_within(name, checked[name], *about["within"])
     return kind(**checked)
 
 
 @cache
-def _fields(kind: Any) -> dict[str, tuple[Any, bool]]:
+def _fields(kind: Any) -> dict[str, tuple[Any, Mapping[str, Any]]]:
     hints = typing.get_type_hints(kind)
-    return {
-        field.name: (hints[field.name], field.metadata.get("lines", False))
-        for field in dataclasses.fields(kind)
-    }
+    return {field.name: (hints[field.name], field.metadata) for field in dataclasses.fields(kind)}
 
 
 def _convert(value: Any, hint: Any) -> Any:

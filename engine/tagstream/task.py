@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Iterable
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from tagstream import options as settings
@@ -78,14 +79,11 @@ def evaluate(model: Model | PathLike, data: Any, **options: Any) -> Report:
     from tagstream.model import load
 
     model = load(model)
-    own = {name: options.pop(name) for name in _names(model.task.Evaluation) if name in options}
+    names = [field.name for field in fields(model.task.Evaluation)]
+    own = {name: options.pop(name) for name in names if name in options}
     evaluation: Any = settings.build_options(model.task.Evaluation, own)
     return model.task.evaluate(model.using(**options), _listed(data), evaluation)
 
 
 def _listed(data: Any) -> list[Any]:
-    return [data] if isinstance(data, str | os.PathLike) else list(data)
-
-
-def _names(options: Any) -> list[str]:
-    return list(options.__dataclass_fields__)
+    return list(data) if isinstance(data, Iterable) and not isinstance(data, str) else [data]

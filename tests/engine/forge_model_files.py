@@ -103,4 +103,4 @@ def main(rounds):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 3000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 2000)

@@ -1,3 +1,4 @@
+import os
 import pickle
 import random
 import subprocess
@@ -41,6 +42,22 @@ def test_a_newer_format_says_so(tmp_path, monkeypatch):
         tagstream.load(tmp_path / "model")
 
 
+def test_saving_follows_a_link_and_keeps_a_file_private(tmp_path):
+    real, link = tmp_path / ("m" * 255), tmp_path / "latest"
+    real.touch(0o600)
+    link.symlink_to(real)
+    tagstream.load(FILES[0]).save(link)
+    assert link.is_symlink() and real.read_bytes() == FILES[0].read_bytes()
+    assert real.stat().st_mode & 0o777 == 0o600
+
+
+def test_saving_to_a_pipe_does_not_replace_it(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        tagstream.load(FILES[0]).save(tmp_path / "pipe")
+        assert reader.read() == FILES[0].read_bytes()
+
+
 def test_a_failed_save_leaves_nothing(tmp_path):
     (tmp_path / "folder").mkdir()
     with pytest.raises(TagstreamError, match="Cannot write"):
@@ -48,9 +65,10 @@ def test_a_failed_save_leaves_nothing(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["folder"]
 
 
-def test_forged_files_give_a_result_or_a_clear_error():
+@pytest.mark.parametrize("script", ["forge_model_files.py", "spoil_data_files.py"])
+def test_forged_and_spoilt_files_give_a_result_or_a_clear_error(script):
     """In a process of its own, with limits: a kernel that reads out of bounds would kill it."""
-    fuzzer = Path(__file__).with_name("forge_model_files.py")
+    fuzzer = Path(__file__).with_name(script)
     done = subprocess.run([sys.executable, fuzzer], capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout[-500:] + done.stderr[-3000:]
     assert all(int(count) > 100 for count in done.stdout.split()[-2:])

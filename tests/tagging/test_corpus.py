@@ -187,11 +187,18 @@ def test_a_wrong_example_is_named(item):
 def test_folders_and_gzip(tmp_path):
     (tmp_path / "README.md").write_text("About this corpus")
     (tmp_path / ".hidden").write_bytes(b"\0")
+    (tmp_path / "Thumbs.db").write_bytes(b"\0")
+    (tmp_path / "license.txt").write_text("Free for all")
     (tmp_path / "a.txt").write_text("\nx/X\n")
+    (tmp_path / "a.txt~").write_text("old/X\n")
+    (tmp_path / "license_plates.txt").write_text("z/Z\n")
     (tmp_path / "more").mkdir()
     (tmp_path / "more" / "b.gz").write_bytes(gzip.compress(b"y/Y"))
+    (tmp_path / "more" / "back").symlink_to(tmp_path)
     found = [example.where for example in read_examples([tmp_path], "pos")]
-    assert found == [f"{tmp_path}/a.txt:2", f"{tmp_path}/more/b.gz:1"]
+    assert found == [
+        f"{tmp_path}/{end}" for end in ("a.txt:2", "license_plates.txt:1", "more/b.gz:1")
+    ]
 
 
 GOOD = json.dumps({"text": TEXT, "label": PEOPLE}) + "\n"

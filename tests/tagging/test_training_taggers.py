@@ -121,6 +121,16 @@ def test_only_some_tags():
         tagstream.train("names", data, method="hmm", tags="PLACE")
 
 
+def test_tags_may_be_spelt_as_in_the_data_and_a_missing_one_is_named(tmp_path):
+    (tmp_path / "dev").write_text("Nobody/O came/O\n")
+    data = [*sentences(), *sentences(["Ann"], "PER")]
+    with pytest.warns(UserWarning, match="Unknown tag 'PLACE'"):
+        model = tagstream.train(
+            "names", data, method="hmm", tags="PER, PRODUCT,PLACE", dev=tmp_path / "dev"
+        )
+    assert found(model, "My Ann is broken.") == [("Ann", "PERSON")]
+
+
 def test_a_span_that_cuts_a_token_is_named(tmp_path):
     cut = json.dumps({"text": "Two Zephyrs here", "label": [[4, 10, "PRODUCT"]]})
     (tmp_path / "data").write_text(LAYOUTS["jsonl"] + "\n" + cut)

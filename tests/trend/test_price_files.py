@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import re
 
@@ -202,3 +203,31 @@ def test_a_history_from_the_future_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text("2024-01-12,1\n2024-01-15,2\n")
     with pytest.raises(TagstreamError, match="know the future"):
         PriceSource().open(tmp_path / "a.csv", PriceSource.Options(history=str(tmp_path / "a.csv")))
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("998", "999", "1000", "1001"),
+        ("15:59", "16:00", "09:30", "09:31"),
+        (
+            "2024-01-12T14:00+09:00",
+            "2024-01-12T15:00+09:00",
+            "2024-01-12T08:00Z",
+            "2024-01-12T09:00Z",
+        ),
+    ],
+)
+def test_a_history_that_only_looks_later_is_taken(tmp_path, times):
+    (tmp_path / "a.csv").write_text("time,close\n{},1.5\n{},2.5\n".format(*times[:2]))
+    (tmp_path / "b.csv").write_text("time,close\n{},3.5\n{},4.5\n".format(*times[2:]))
+    options = PriceSource.Options(history=str(tmp_path / "a.csv"))
+    [history] = PriceSource().open(tmp_path / "b.csv", options).warm_up
+    assert history.prices.tolist() == [1.5, 2.5]
+
+
+def test_a_folder_or_ticks_can_be_evaluated(tmp_path):
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"1.5\n2.5\n2.0\n"))
+    (tmp_path / "._a.csv").write_bytes(b"\0\5\x16\7")  # what macOS leaves in an archive
+    for data in (tmp_path, read_prices(tmp_path / "a.csv.gz")):
+        assert tagstream.evaluate("trend", data, warm_up=0)["calls"] == 2

@@ -211,7 +211,7 @@ def test_plot(trend, tmp_path):
     report.plot(tmp_path / "walk.svg")
     drawn = (tmp_path / "walk.svg").read_text()
     assert all(words in drawn for words in ("up regime", "down regime", "price", "P(up)"))
-    with pytest.raises(TagstreamError, match="name it"):
+    with pytest.raises(TagstreamError, match="Unknown picture format 'doc'"):
         report.plot(tmp_path / "walk.doc")
 
 

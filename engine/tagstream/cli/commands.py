@@ -4,16 +4,15 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-import msgspec
-
 import tagstream
-from tagstream.channels import Command, to_builtin
+from tagstream.channels import Command, to_json
 from tagstream.cli.flags import add_flags, given, registered
 from tagstream.cli.notices import say
 from tagstream.cli.running import add_format_flag, find_format, input_paths, run
-from tagstream.errors import TagstreamError, import_extra
+from tagstream.errors import TagstreamError
 from tagstream.files import check_writable
 from tagstream.options import build_options
+from tagstream.plots import picture_format
 from tagstream.registry import registry
 from tagstream.task import find_task
 
@@ -89,11 +88,10 @@ class Eval(Command):
             arguments, model.task.Evaluation, model.task.Options, subject=arguments.model
         )
         if arguments.plot:
-            import_extra("matplotlib", "plot")
+            picture_format(arguments.plot)
             check_writable(arguments.plot, sparing=arguments.data)
         report = tagstream.evaluate(model, arguments.data, **(for_model | own))
-        as_json = msgspec.json.encode(dict(report), enc_hook=to_builtin) if arguments.json else None
-        print(as_json.decode() if as_json else report)
+        print(to_json(dict(report)).decode() if arguments.json else report)
         if arguments.plot:
             report.plot(arguments.plot)
 
@@ -111,7 +109,7 @@ class List(Command):
                 kind: {name: {"summary": e.summary, "plugin": e.plugin} for name, e in own.items()}
                 for kind, own in found.entries.items()
             }
-            print(msgspec.json.encode(everything | {"plugins": found.plugins}).decode())
+            print(to_json(everything | {"plugins": found.plugins}).decode())
             return
         for kind in ("models", "tasks", "formats"):
             print(f"{kind}:")

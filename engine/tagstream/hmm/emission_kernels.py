@@ -74,11 +74,8 @@ def diagonal_moments(x: Array, shares: Array, means: Array, sums: Array, size: S
                 own[2, j] += share * gap * gap
         for j in range(states):
             scale = 1 / own[0, j] if own[0, j] > 1e-100 else 0.0
-            sums[0, j, d], sums[1, j, d], sums[2, j, d] = (
-                scale,
-                own[1, j] * scale,
-                own[2, j] * scale,
-            )
+            sums[0, j, d] = scale
+            sums[1, j, d], sums[2, j, d] = own[1, j] * scale, own[2, j] * scale
 
 
 @kernel(fastmath=FAST)

@@ -213,12 +213,10 @@ def _cholesky(covariances: np.ndarray) -> np.ndarray:
     try:
         roots = np.linalg.cholesky(covariances)
         spreads = np.linalg.norm(roots, axis=2)
-        if (
-            spreads.min() ** 2 >= _SMALLEST_VARIANCE
-            and (
-                abs(covariances - covariances.mT) <= 1e-6 * spreads[:, None] * spreads[..., None]
-            ).all()
-        ):
+        symmetric = (
+            abs(covariances - covariances.mT) <= 1e-6 * spreads[:, None] * spreads[..., None]
+        )
+        if spreads.min() ** 2 >= _SMALLEST_VARIANCE and symmetric.all():
             return roots
     except np.linalg.LinAlgError:
         pass

@@ -34,9 +34,8 @@ def exponentiate(scores: Array, tops: Array, size: Size) -> None:
         series = 0.0
         for coefficient in _TAYLOR:
             series = series * rest + coefficient
-        flat[i] = series * np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(
-            np.float64
-        )
+        power_of_two = (np.float64(rounded).view(np.int64) + 1023) << 52
+        flat[i] = series * np.int64(power_of_two).view(np.float64)
 
 
 @kernel(fastmath=FAST)

@@ -8,10 +8,11 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, Router, WebSocketRoute
 from starlette.types import ASGIApp
 
+from tagstream.channels import to_json
 from tagstream.serve import whole
 from tagstream.serve.guard import Guard
 from tagstream.serve.live import Live
-from tagstream.serve.service import Models, Service, to_json
+from tagstream.serve.service import Models, Service
 from tagstream.serve.settings import Settings
 
 _PAGE = {

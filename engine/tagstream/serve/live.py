@@ -11,11 +11,12 @@ import msgspec
 from starlette.requests import HTTPConnection
 from starlette.types import Receive, Scope, Send
 
+from tagstream.channels import to_json
 from tagstream.errors import TagstreamError
 from tagstream.model import Model
 from tagstream.serve.cautions import collected
 from tagstream.serve.parameters import from_query
-from tagstream.serve.service import Refusal, Service, to_json
+from tagstream.serve.service import Refusal, Service
 
 # Going to a thread costs more than a small feed, so a quick model's short texts stay on the loop.
 SMALL = 1024

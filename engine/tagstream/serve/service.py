@@ -3,12 +3,11 @@
 import logging
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import msgspec
 
-from tagstream.channels import to_builtin
 from tagstream.errors import TagstreamError, unknown
 from tagstream.files import PathLike
 from tagstream.model import Model, load
@@ -19,7 +18,6 @@ from tagstream.serve.settings import Settings
 
 log = logging.getLogger("tagstream.serve")
 UPLOADS = 4  # of the largest size, that a process holds in memory at once
-to_json = msgspec.json.Encoder(enc_hook=to_builtin).encode
 Models = Mapping[str, Model | PathLike]
 _SAMPLES = {
     "text": "Warm up, 你好 1. ",
@@ -125,7 +123,7 @@ def _registered() -> Iterable[tuple[str, Model]]:
 def warmed(model: Model) -> Model:
     """Compile a model's kernels now, so that no client waits for them."""
     stream = model.stream()
-    with collected():
+    with collected(), suppress(TagstreamError):  # the sample may not suit it
         stream.feed(_SAMPLES[model.medium])
         stream.pending()
         stream.close()

@@ -12,14 +12,14 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
 import tagstream
-from tagstream.channels import Input
+from tagstream.channels import Input, to_json
 from tagstream.options import build_options
 from tagstream.registry import registry
 from tagstream.serve.cautions import collected
 from tagstream.serve.guard import error_response
 from tagstream.serve.live import as_prices
 from tagstream.serve.parameters import client_options, from_query
-from tagstream.serve.service import Refusal, Service, to_json
+from tagstream.serve.service import Refusal, Service
 from tagstream.serve.settings import MB
 from tagstream.serve.uploads import SCRATCH_PATH, in_blocks, labels_by_block, open_bytes
 

@@ -12,10 +12,11 @@ from typing import Annotated, Any
 
 import msgspec
 
+from tagstream.channels import to_json
 from tagstream.errors import TagstreamError
 from tagstream.labels import Labels
 from tagstream.serve.cautions import collected
-from tagstream.serve.service import Refusal, Service, to_json
+from tagstream.serve.service import Refusal, Service
 from tagstream.stream import Stream
 
 Length = Annotated[int, msgspec.Meta(ge=0)]

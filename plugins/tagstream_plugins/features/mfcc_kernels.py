@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 
-from tagstream.jit import FAST, inner, kernel
-
-intrinsic: Any = extending.intrinsic  # its own type does not allow for the `typing` argument
+from tagstream.jit import FAST, inner, intrinsic, kernel
 
 DELTA_REACH = 2
 EPSILON = float(np.finfo(float).eps)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -35,9 +36,8 @@ class AudioGaps:
         for label in labels:
             gaps.append("" if self.end is None else "\n" if label.start - self.end > PAUSE else " ")
             self.end = label.end
-        if self.end is None or not (
-            chunk is None or not stream or stream.settled - self.end > PAUSE
-        ):
+        settled = math.inf if chunk is None or stream is None else stream.settled
+        if self.end is None or settled - self.end <= PAUSE:
             return [*gaps, ""]
         self.end = None
         return [*gaps, "\n"]

@@ -54,12 +54,20 @@ class PriceSource(Source):
             return Input(read_live(chunks, options, str(path or "standard input")), warm_up=history)
         ticks = _read_aloud(path, options)
         for earlier in history:
-            if earlier.times and ticks.times and earlier.times[-1] > ticks.times[0]:
+            if earlier.times and ticks.times and _is_later(earlier.times[-1], ticks.times[0]):
                 raise TagstreamError(
                     f"The history runs to {earlier.times[-1]}, but {path} starts at "
                     f"{ticks.times[0]}: the calls would know the future."
                 )
         return Input(ticks.blocks(BLOCK), warm_up=history)
+
+
+def _is_later(one: str, other: str) -> bool:
+    """Clocks and counts may start again, so only dates can say."""
+    from tagstream_plugins.sources.price_tables import cells
+
+    first, second = (cells.is_date(time) and cells.moment(time, False) for time in (one, other))
+    return bool(first and second and cells.instant(first) > cells.instant(second))
 
 
 def _read_aloud(path: PathLike, reading: Reading) -> Ticks:

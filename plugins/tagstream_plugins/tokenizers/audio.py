@@ -9,6 +9,7 @@ import soxr
 
 from tagstream.errors import TagstreamError
 from tagstream.jit import kernel
+from tagstream.options import check_within
 from tagstream.stage import NO_ENDS, Part, State, Steps
 
 MIN_RATE, MAX_RATE = 1_000, 768_000
@@ -57,10 +58,8 @@ class AudioTokenizer(Part):
         rate, channels = getattr(options, "rate", None), getattr(options, "channels", None)
         rate = self.config.rate if rate is None else rate
         channels = 1 if channels is None else channels
-        if not MIN_RATE <= rate <= MAX_RATE:
-            raise TagstreamError(f"rate must be from {MIN_RATE} to {MAX_RATE} Hz, not {rate}.")
-        if not 1 <= channels <= MAX_CHANNELS:
-            raise TagstreamError(f"channels must be from 1 to {MAX_CHANNELS}, not {channels}.")
+        check_within("rate", rate, MIN_RATE, MAX_RATE)
+        check_within("channels", channels, 1, MAX_CHANNELS)
         return AudioState(self, rate, channels)
 
 

@@ -30,9 +30,8 @@ _OTHER_DATE = re.compile(
     rf"|\d{{4}}[- ]{_MONTH}.*|(?:1[89]|20)\d\d(?:[-/]\d\d?|-?Q[1-4]|[01]\d[0-3]\d(?:[ T]\d.*)?)",
     re.IGNORECASE,
 )
-_FORMATTED_DATE = re.compile(
-    r"(19|20)[,. ]?(\d{3})[,. ]?(\d{3})(?:[.,]0+)?"
-)  # 20240112 as a number
+# 20240112, formatted as a number
+_FORMATTED_DATE = re.compile(r"(19|20)[,. ]?(\d{3})[,. ]?(\d{3})(?:[.,]0+)?")
 CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 LONGEST = 100

@@ -26,9 +26,7 @@ def read_live(chunks: Iterable[str], reading: Reading, name: str) -> Iterator[Ti
                 times.append(time)
         except TagstreamError as error:
             fault = error
-        if (
-            prices or feed.skipped
-        ):  # the lines before a fault count, however they were cut into chunks
+        if prices or feed.skipped:  # the lines before a fault count, however they were cut
             yield Ticks(prices, times if feed.table and feed.table.time else None, feed.skipped)
         if fault:
             raise TagstreamError(f"{name}: {fault}") from fault

@@ -106,11 +106,7 @@ def _in_order(ticks: Ticks, stamps: list[tuple[int, str]], reading: Reading) -> 
     ):
         # Clocks and counts may start again, so they can only show which way the file runs.
         keys = [(len(text.partition(".")[0]), text) for text in texts]
-        way = (
-            -1
-            if sum(a > b for a, b in pairwise(keys)) > sum(a < b for a, b in pairwise(keys))
-            else 1
-        )
+        way = -1 if sum((a > b) - (a < b) for a, b in pairwise(keys)) > 0 else 1
         return Ticks(ticks.prices[::way], texts[::way], ticks.skipped)
     times = _read_times(stamps, reading)
     instants = np.array([cells.instant(time) for time in times])

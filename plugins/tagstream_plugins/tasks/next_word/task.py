@@ -5,28 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from tagstream.errors import TagstreamError, import_extra
-from tagstream.options import Options, option
+from tagstream.errors import import_extra
+from tagstream.options import Options, check_within, option, seed_option
 from tagstream.task import Report, Task
 
 if TYPE_CHECKING:
     from tagstream.model import Model
 
 
-def _check(options: Any, **limits: tuple[int, int]) -> None:
-    for name, (least, most) in limits.items():
-        value = getattr(options, name)
-        if value is not None and not least <= value <= most:
-            raise TagstreamError(f"{name} must be from {least} to {most}, not {value}.")
-
-
 @dataclass(frozen=True)
 class NextWordOptions(Options):
-    top: int = option(5, "how many next words to list")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _check(self, top=(1, 100))
+    top: int = option(5, "how many next words to list", within=(1, 100))
 
 
 @dataclass(frozen=True)
@@ -39,18 +28,20 @@ class NextWordTraining(Reading):
     method: Literal["ngram", "rnn"] = option("ngram", "ngram or rnn")
     unit: Literal["auto", "word", "character"] = option("auto", "a step: word or character")
     vocabulary: int | None = option(None, "most words to know (default: all; for rnn, 5,000)")
-    order: int = option(3, "ngram: 1 for unigrams, 2 for bigrams, 3 for trigrams")
+    order: int = option(3, "ngram: 1 for unigrams, 2 for bigrams, 3 for trigrams", within=(1, 3))
     smoothing: bool = option(True, "ngram: Kneser-Ney smoothing")
-    limit: int | None = option(None, "ngram: most bigrams and trigrams to keep (default: all)")
+    limit: int | None = option(
+        None, "ngram: most bigrams and trigrams to keep (default: all)", within=(0, 10**9)
+    )
     dev: str | None = option(None, "rnn: text to stop early on (default: a twentieth of the data)")
-    size: int = option(128, "rnn: hidden units")
-    epochs: int | None = option(None, "rnn: most passes over the data (default: by its size)")
-    seed: int = option(0, "the same seed gives the same model")
+    size: int = option(128, "rnn: hidden units", within=(1, 2048))
+    epochs: int | None = option(
+        None, "rnn: most passes over the data (default: by its size)", within=(1, 10_000)
+    )
+    seed: int = seed_option()
 
     def __post_init__(self) -> None:
-        most = 60_000 if self.method == "rnn" else 10**8
-        _check(self, vocabulary=(1, most), order=(1, 3), limit=(0, 10**9))
-        _check(self, size=(1, 2048), epochs=(1, 10_000), seed=(0, 2**32))
+        check_within("vocabulary", self.vocabulary, 1, 60_000 if self.method == "rnn" else 10**8)
 
 
 class NextWord(Task):

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from tagstream.errors import TagstreamError
-from tagstream.files import read_lines
+from tagstream.files import files_in, read_lines
 from tagstream.stage import Part
-from tagstream_plugins.tasks.tagging.corpus import files_in, read_examples
+from tagstream_plugins.tasks.tagging.corpus import read_examples
 from tagstream_plugins.tasks.tagging.lessons import is_unspaced, steps_of
 from tagstream_plugins.tokenizers.text import CharacterTokenizer, WordTokenizer
 

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, cycle
@@ -12,16 +13,18 @@ import numpy as np
 
 from tagstream.calibration import calibration_error
 from tagstream.errors import TagstreamError
-from tagstream.files import check_readable, read_lines, read_text
+from tagstream.files import check_readable, files_in, read_lines, read_text
 from tagstream.model import Model
 from tagstream.ngram import MARKERS, UNKNOWN
 from tagstream.task import Report
 from tagstream_plugins.sources.audio import read_audio
 from tagstream_plugins.tasks.speech.lexicon import Lexicon
+from tagstream_plugins.tokenizers.audio import to_mono
 
-AUDIO = (".wav", ".flac", ".ogg", ".opus", ".mp3")
+AUDIO = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".m4a")
 LIVE_SECONDS, LIVE_BLOCK = 120, 0.01  # how much is heard again for the delay, and in what blocks
 MAX_WORDS = 30_000
+_COUNT = re.compile(r"(\d{1,18})(\.0)?")
 
 
 class Clip(NamedTuple):
@@ -124,11 +127,13 @@ def with_noise(clips: Iterable[Clip], noises: Sequence[Clip], decibels: float) -
 
 def read_clips(item: Any) -> Iterator[Clip]:
     if not isinstance(item, str | os.PathLike):
-        if not isinstance(item, tuple | list) or len(item) != len(Clip._fields):
-            raise TagstreamError("An example of speech is a path, or (samples, rate, text).")
-        yield Clip(np.asarray(item[0]), *item[1:])
+        match item:
+            case [samples, int() | float() | np.integer() as rate, str(text)] if rate % 1 == 0:
+                yield Clip(to_mono(samples), int(rate), text)
+            case _:
+                raise TagstreamError("An example of speech is a path, or (samples, rate, text).")
     elif (path := Path(item)).is_dir():
-        for file in sorted(path.rglob("[!.]*")):
+        for file in files_in(path):
             if file.suffix.lower() in AUDIO:
                 yield _recording(file, None if file.parent == path else file.parent.name)
     elif path.suffix.lower() in AUDIO:
@@ -169,12 +174,14 @@ def _read_index(path: Path) -> Iterator[Clip]:
             continue
         if not row.get("audio") or "text" not in row or "".join(cells[len(names) :]).strip():
             raise TagstreamError(f"{path}:{number}: the row does not match the header's columns.")
+        if "\0" in row["audio"]:
+            raise TagstreamError(f"{path}:{number}: {row['audio']!r} cannot be a file's name.")
         if row["audio"] != name:
             name, (samples, rate) = row["audio"], read_audio(path.parent / row["audio"])
-        start, end = row.get("start") or "0", row.get("end") or str(len(samples))
-        start, end = start.removesuffix(".0"), end.removesuffix(".0")
-        if not (start.isdecimal() and end.isdecimal() and int(start) <= int(end) <= len(samples)):
+        given = row.get("start") or "0", row.get("end") or str(len(samples))
+        start, end = (int(found[1]) if (found := _COUNT.fullmatch(n)) else -1 for n in given)
+        if not 0 <= start <= end <= len(samples):
             raise TagstreamError(
                 f"{path}:{number}: start and end must be whole samples, from 0 to {len(samples)}."
             )
-        yield Clip(samples[int(start) : int(end)], rate, row["text"])
+        yield Clip(samples[start:end], rate, row["text"])

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _SHORT = {"mr": "mister", "mrs": "missus", "dr": "doctor", "vs": "versus", "ok": "okay"}
 _SIGNS = {"%": "percent", "&": "and", "+": "plus", "°": "degrees"}
 _TITLE = re.compile(r"\b(mr|mrs|ms|dr|vs|st|[a-z])\.", re.IGNORECASE)
@@ -56,6 +57,3 @@ def _say(number: str) -> list[str]:
 
 def _digits(number: str) -> list[str]:
     return [DIGITS[int(digit)] for digit in number if digit.isdigit()]
-
-
-DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")

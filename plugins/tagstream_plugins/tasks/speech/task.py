@@ -25,12 +25,9 @@ class SpeechOptions(Options):
     channels: int | None = option(None, "channels of raw PCM (default: 1)")
     phrases: tuple[str, ...] | None = option(None, "hear only these, one a line", lines=True)
     pronunciations: tuple[str, ...] | None = option(None, _PRONUNCIATIONS, lines=True)
-    threshold: float | None = option(None, "leave out labels with a lower confidence")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.threshold is not None and not 0 <= self.threshold <= 1:
-            raise TagstreamError(f"threshold must be from 0 to 1, not {self.threshold}.")
+    threshold: float | None = option(
+        None, "leave out labels with a lower confidence", within=(0, 1)
+    )
 
 
 @dataclass(frozen=True)

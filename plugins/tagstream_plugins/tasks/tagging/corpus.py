@@ -3,14 +3,14 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from operator import index
 from pathlib import Path
 from typing import Any
 
 from tagstream.errors import TagstreamError, unknown
-from tagstream.files import read_lines
+from tagstream.files import files_in, read_lines
 from tagstream_plugins.tasks.tagging.readers.annotations import read_annotations
 from tagstream_plugins.tasks.tagging.readers.columns import read_columns, read_conllu, split_fields
 from tagstream_plugins.tasks.tagging.readers.example import (
@@ -24,7 +24,7 @@ from tagstream_plugins.tasks.tagging.readers.example import (
 )
 from tagstream_plugins.tasks.tagging.readers.lines import TAGGED_WORD, read_tagged, read_words
 
-__all__ = ["LAYOUTS", "Example", "files_in", "read_examples"]
+__all__ = ["LAYOUTS", "Example", "read_examples"]
 
 LAYOUTS = {
     "conllu": read_conllu,
@@ -33,7 +33,6 @@ LAYOUTS = {
     "words": read_words,
     "jsonl": read_annotations,
 }
-_NOT_DATA = re.compile(r"(readme|licen[sc]e|contributing|changelog|stats\.xml|eval\.log)", re.I)
 _JSON = re.compile(r'\{\s*"|\[\s*(\{|\[|"[^/]|$)')
 
 
@@ -61,16 +60,6 @@ def read_examples(
         paths = ", ".join(str(item) for item in data if isinstance(item, str | os.PathLike))
         raise TagstreamError(f"There is no labelled text in {paths or 'the data'}.")
     return examples
-
-
-def files_in(path: Path) -> Iterator[Path]:
-    """The file itself, or the data files under a folder."""
-    if not os.path.isdir(path):
-        yield path
-        return
-    for child in sorted(path.glob("[!.]*")):
-        if not _NOT_DATA.match(child.name):
-            yield from files_in(child)
 
 
 def _layout_of(lines: Sequence[str], task: str) -> str:

@@ -68,7 +68,7 @@ def evaluate(model: Model, examples: Sequence[Example]) -> TaggingReport:
     gold_tags = {tag for example in examples for _, _, tag in example.spans}
     known = getattr(model.parts[-1], "tags", gold_tags)
     left_out = set() if getattr(model.task, "whole", False) else gold_tags - set(known)
-    examples = without_tags(examples, left_out)
+    examples = [example.only(gold_tags - left_out) for example in examples]
 
     given = [model.tag(example.text) for example in examples]
     found = [spans_of(labels) for labels in given]
@@ -93,10 +93,6 @@ def evaluate(model: Model, examples: Sequence[Example]) -> TaggingReport:
 
 def spans_of(labels: Iterable[Label]) -> list[Span]:
     return [(label.start, label.end, label.tag) for label in labels]
-
-
-def without_tags(examples: Iterable[Example], tags: set[str]) -> list[Example]:
-    return [e._replace(spans=[s for s in e.spans if s[2] not in tags]) for e in examples]
 
 
 def compare(examples: Iterable[Example], found: Iterable[Iterable[Span]]) -> Confusion:

@@ -97,7 +97,8 @@ def _weigh(emissions: Emissions, ids: Array, states: Array, priors: Array) -> Ar
     logs = np.empty((len(ids), emissions.columns, priors.shape[1]))
     for column in range(emissions.columns):
         values, found = np.unique(ids[:, column], return_inverse=True)
-        chances = np.array([emissions.probabilities(value, column) for value in values])[found]
+        table = [emissions.probabilities(value, column) for value in values]
+        chances = np.reshape(table, (-1, priors.shape[1]))[found]
         chances[steps, states] -= (ids[:, column] >= 0) / emissions.totals[column, states]
         logs[:, column] = np.log(chances)
     new = np.isclose(logs[:, 0], np.log(emissions.probabilities(-1))).all(axis=1)

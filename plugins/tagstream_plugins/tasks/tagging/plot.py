@@ -1,15 +1,13 @@
 """A tagger's confusion matrix, and its accuracy against delay."""
 
-import io
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tagstream.errors import import_extra, unknown
-from tagstream.files import PathLike, write_atomically
+from tagstream.files import PathLike
+from tagstream.plots import drawing
 
 MOST_TAGS = 25  # the commonest; more would be unreadable
 
@@ -17,16 +15,10 @@ MOST_TAGS = 25  # the commonest; more would be unreadable
 def draw(
     path: PathLike, confusion: Counter[tuple[str, str]], curve: Iterable[tuple[int, float, float]]
 ) -> None:
-    figure = import_extra("matplotlib.figure", "plot").Figure((14, 7), layout="constrained")
-    kind, kinds = Path(path).suffix[1:].lower() or "png", figure.canvas.get_supported_filetypes()
-    if kind not in kinds:
-        raise unknown("picture format", kind, kinds)
-    left, right = figure.subplots(1, 2, width_ratios=(3, 2))
-    _matrix(left, confusion)
-    _curve(right, list(curve))
-    picture = io.BytesIO()
-    figure.savefig(picture, format=kind)
-    write_atomically(path, picture.getvalue())
+    with drawing(path, (14, 7)) as figure:
+        left, right = figure.subplots(1, 2, width_ratios=(3, 2))
+        _matrix(left, confusion)
+        _curve(right, list(curve))
 
 
 def _matrix(axes: Any, confusion: Counter[tuple[str, str]]) -> None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import random
+import warnings
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from tagstream.errors import TagstreamError, import_extra, unknown
-from tagstream.options import Options, option
+from tagstream.options import Options, option, seed_option
 from tagstream.task import Report, Task
 
 if TYPE_CHECKING:
@@ -46,22 +47,17 @@ class TaggerTraining(Reading):
     start: str | None = option(None, "rnn: a model, by name or file, to go on training")
     cell: Literal["gru", "elman"] = option("gru", "rnn: gru or elman")
     features: Literal["all", "word", "letters"] = option("all", "one-hots: all, word or letters")
-    size: int = option(96, "rnn: hidden units")
-    look_ahead: int | None = option(None, "rnn: steps it sees ahead (default: 2; Thai and such, 4)")
-    epochs: int | None = option(None, "rnn: most passes over the data (default: by its size)")
+    size: int = option(96, "rnn: hidden units", within=(1, 2048))
+    look_ahead: int | None = option(
+        None, "rnn: steps it sees ahead (default: 2; Thai and such, 4)", within=(0, 16)
+    )
+    epochs: int | None = option(
+        None, "rnn: most passes over the data (default: by its size)", within=(1, 10_000)
+    )
     smoothing: bool = option(True, "hmm, words: give unseen events some probability")
-    seed: int = option(0, "the same seed gives the same model")
+    seed: int = seed_option()
 
     def __post_init__(self) -> None:
-        limits = {
-            "size": (1, 2048),
-            "look_ahead": (0, 16),
-            "epochs": (1, 10_000),
-            "seed": (0, 2**32),
-        }
-        for name, (least, most) in limits.items():
-            if getattr(self, name) is not None and not least <= getattr(self, name) <= most:
-                raise TagstreamError(f"{name} must be from {least} to {most}.")
         if self.start and self.method != "rnn":
             raise TagstreamError("Only the rnn method can start from a model.")
 
@@ -95,11 +91,13 @@ class Tagger(Task):
 
         if options.method == "rnn":
             import_extra("torch", "train", "Or use --method hmm, which needs nothing more.")
-        train = self._only(options.tags, self.read(data, options))
+        train = self.read(data, options)
+        dev = self.read([options.dev], options) if options.dev else []
+        if wanted := self._wanted(options.tags, train):
+            train, dev = ([example.only(wanted) for example in each] for each in (train, dev))
         if not any(example.spans for example in train):
             raise TagstreamError("The training data has no labels to learn from.")
         self._check_spans(train, options)
-        dev = self._only(options.tags, self.read([options.dev], options)) if options.dev else []
         if options.look_ahead is None:
             options = replace(options, look_ahead=4 if has_long_words(train) else 2)
         everything = train
@@ -146,20 +144,22 @@ class Tagger(Task):
 
         return Shortcut(pipeline, options) if Shortcut.fits(pipeline, options) else None
 
-    def _only(self, tags: str | None, examples: list[Example]) -> list[Example]:
+    def _wanted(self, tags: str | None, examples: list[Example]) -> set[str] | None:
+        from tagstream_plugins.tasks.tagging.readers.example import standard_tag
+
         if tags is None:
-            return examples
+            return None
         if self.whole:
             raise TagstreamError(
                 f"The task {self.name!r} labels every word, so it learns all tags."
             )
-        from tagstream_plugins.tasks.tagging.lessons import with_spans
-
-        wanted = {tag.strip() for tag in tags.split(",")}
+        wanted = {standard_tag(tag.strip(), self.name) for tag in tags.split(",")} - {""}
         found = {tag for example in examples for _, _, tag in example.spans}
         if not wanted & found:
             raise unknown("tag", tags, found)
-        return [with_spans(e, e.text, [s for s in e.spans if s[2] in wanted]) for e in examples]
+        for tag in sorted(wanted - found):
+            warnings.warn(str(unknown("tag", tag, found)), stacklevel=2)
+        return wanted
 
 
 class Names(Tagger):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tagstream.decode import WordGraph
-from tagstream.ngram import UNKNOWN, NGram, Vocabulary
+from tagstream.ngram import MARKERS, UNKNOWN, NGram, Vocabulary
 from tagstream.stage import Part
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging import lessons
@@ -42,7 +42,9 @@ def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> li
             first, *rest = units
             spellings.setdefault(text, set()).update([(first & ~1, *rest), (first | 1, *rest)])
     assert features.gives
-    spelt = {text: sorted(spellings[text]) for text in bigram.words[3:] if text in spellings}
+    spelt = {
+        text: sorted(spellings[text]) for text in bigram.words[len(MARKERS) :] if text in spellings
+    }
     graph = WordGraph.of(spelt, bigram, units=2 * features.gives, **SEARCH)
     config = WordStates.Config(graph.config, scheme, EXTRA_SIGHTINGS * options.smoothing)
     tagged = _count_tags(seen, bigram.words, scheme.tags)

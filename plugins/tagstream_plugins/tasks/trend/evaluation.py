@@ -121,9 +121,8 @@ class TrendReport(Report):
 
     def __str__(self) -> str:
         lines = [_summary(each) for each in self.get("series", [])]
-        lines += ["", "All together (series of one market are not separate evidence):"] * bool(
-            lines
-        )
+        if lines:
+            lines += ["", "All together (series of one market are not separate evidence):"]
         lines += [
             f"{self['calls']:,} calls scored, from {self['ticks']:,} prices; "
             f"{self['unchanged']:,} unchanged prices not scored, {self['skipped']:,} rows skipped.",

@@ -1,14 +1,13 @@
 """A picture of a walk: prices over their regimes, the calls, and the running score."""
 
-import io
-import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tagstream.errors import TagstreamError, import_extra
-from tagstream.files import PathLike, write_atomically
+from tagstream.errors import TagstreamError
+from tagstream.files import PathLike
+from tagstream.plots import drawing
 from tagstream_plugins.tasks.trend.evaluation import BASELINES, Walk
 
 COLOURS = {"up": "#1b7837", "flat": "#999999", "down": "#c2372f"}
@@ -18,17 +17,10 @@ MOST_SERIES = 40
 def plot(walks: list[Walk], path: PathLike) -> None:
     if len(walks) > MOST_SERIES:
         raise TagstreamError(f"A plot holds up to {MOST_SERIES} series, not {len(walks)}.")
-    figures = import_extra("matplotlib.figure", "plot")
-    figure = figures.Figure((11, 7 * len(walks)), layout="constrained")
-    kind = Path(path).suffix[1:].lower() or "png"
-    if kind not in ("png", "svg", "pdf"):
-        raise TagstreamError(f"Cannot draw {path}: name it .png, .svg or .pdf.")
-    for panel, walk in zip(figure.subfigures(len(walks), squeeze=False)[:, 0], walks, strict=True):
-        _draw(walk, *panel.subplots(3, sharex=True, height_ratios=[3, 1, 1.3]))
-    image = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # of glyphs in a file's name that the font lacks
-        figure.savefig(image, format=kind)
-    write_atomically(path, image.getvalue())
+    with drawing(path, (11, 7 * len(walks))) as figure:
+        panels = figure.subfigures(len(walks), squeeze=False)[:, 0]
+        for panel, walk in zip(panels, walks, strict=True):
+            _draw(walk, *panel.subplots(3, sharex=True, height_ratios=[3, 1, 1.3]))
 
 
 def _draw(walk: Walk, top: Any, middle: Any, bottom: Any) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Training:
     record: bool = option(False, "be prompted at the microphone; the takes are kept in the folder")
     words: str | None = option(None, "with --record: the words, with commas between them")
-    takes: int = option(3, "with --record: how many takes each word should have")
+    takes: int = option(3, "with --record: how many takes each word should have", within=(2, 100))
     device: str | None = option(None, "with --record: a microphone's number, or part of its name")
 
 

@@ -108,9 +108,8 @@ def _check(model: Model, takes: dict[str, list[Take]]) -> None:
 def read_bigram(paths: Sequence[PathLike], words: list[str]) -> NGram:
     """Which word follows which in each line of text. Chinese and the like need no spaces."""
     known = {word.casefold(): word for word in words}
-    spaced = (
-        r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff]"  # a letter of such a script
-    )
+    # A letter of a script that has spaces.
+    spaced = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff]"
     pattern = re.compile(
         "|".join(
             f"(?<!{spaced})" * bool(re.match(spaced, word[0]))

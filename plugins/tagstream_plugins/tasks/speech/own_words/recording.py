@@ -25,8 +25,6 @@ LOUDER, FAINTEST = 3.0, 1e-3  # a voice's amplitude: times the room's, and at le
 
 def record(folder: PathLike, words: str | None, takes: int, device: str | None) -> None:
     """Record what `folder` lacks, so that a second run goes on where the first stopped."""
-    if not 2 <= takes <= 100:
-        raise TagstreamError(f"takes must be from 2 to 100, not {takes}.")
     lost: list[float] = []
     microphone = Microphone(device, on_loss=lambda start, seconds: lost.append(seconds))
     homes = _homes(Path(folder), words)

@@ -3,7 +3,6 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 import soxr
 
 from tagstream.errors import TagstreamError
+from tagstream.files import visible
 from tagstream.ngram import MARKERS
 from tagstream_plugins.sources.audio import read_audio
 from tagstream_plugins.tokenizers.audio import MAX_RATE, MIN_RATE, to_mono
@@ -53,22 +53,14 @@ def read_takes(data: list[Any]) -> dict[str, list[Take]]:
 
 
 def word_folders(folder: Path, required: bool = False) -> list[Path]:
-    found = [path for path in _visible(folder) if path.is_dir()]
+    found = [path for path in visible(folder) if path.is_dir()]
     if required and not found:
         raise TagstreamError(f"{folder} must hold {_LAYOUT}.")
     return found
 
 
 def recordings(folder: Path) -> list[Path]:
-    return [path for path in _visible(folder) if path.suffix.lower() not in _NOT_SOUND]
-
-
-def _visible(folder: Path) -> Iterator[Path]:
-    try:
-        paths = sorted(folder.iterdir())
-    except OSError as error:
-        raise TagstreamError(f"Cannot read {folder}: {error.strerror}.") from error
-    return (path for path in paths if not path.name.startswith((".", "__MACOSX")))
+    return [path for path in visible(folder) if path.suffix.lower() not in _NOT_SOUND]
 
 
 def as_word(name: str) -> str:

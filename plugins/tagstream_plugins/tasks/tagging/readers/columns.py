@@ -14,7 +14,7 @@ from tagstream_plugins.tasks.tagging.readers.example import (
 
 _SETTING = re.compile(r"# \S.*=")
 _TEXT = re.compile(r"#\s*text\s*=(.*)")
-_ID = re.compile(r"(\d+)(?:([-.])(\d+))?")
+_ID = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?")
 _NAME_IN_MISC = re.compile(r"(?:^|\|)(?:NER?|ner|name)=([^|]+)")
 _HEADER = re.compile(r"(id\s+)?(word|token|form)s?(\s+(tag|label|u?pos|chunk|ner)s?)+\s*", re.I)
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')  # as a spreadsheet saves a cell
@@ -144,7 +144,9 @@ def _surface_tokens(rows: Sequence[Row]) -> list[tuple[Row, list[Row]]]:
         if match and match[2] == ".":  # an empty node is not in the text
             continue
         if not match or int(match[1]) != words + 1:
-            raise malformed(row.where, f"expected word number {words + 1}, not {row.fields[0]!r}")
+            raise malformed(
+                row.where, f"expected word number {words + 1}, not {row.fields[0][:40]!r}"
+            )
         if match[2]:
             covered = int(match[3])
             tokens.append((row, []))

@@ -1,7 +1,7 @@
 """Labelled text, and how tags on tokens become spans on characters."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from tagstream.errors import TagstreamError
@@ -27,6 +27,9 @@ class Example(NamedTuple):
     spans: list[Span]
     where: str = ""
     by_offsets: bool = False
+
+    def only(self, tags: Container[str]) -> "Example":
+        return self._replace(spans=[span for span in self.spans if span[2] in tags])
 
 
 def malformed(where: str, complaint: str) -> TagstreamError:
