@@ -5,17 +5,16 @@ python examples/redact_speech.py [AUDIO_FILE]      the microphone if no file is 
 
 import sys
 
-import soundfile
-
 import tagstream
+from tagstream_plugins.sources.audio import open_audio
 
 
 def words_in(path, model):
-    with soundfile.SoundFile(path) as audio:
-        stream = model.stream(rate=audio.samplerate)
-        for block in audio.blocks(audio.samplerate // 10, dtype="float32"):
-            yield from stream.feed(block)
-        yield from stream.close()
+    audio = open_audio(path)
+    stream = model.stream(**audio.options)
+    for block in audio.chunks:
+        yield from stream.feed(block)
+    yield from stream.close()
 
 
 model = tagstream.load("en-speech")

@@ -27,8 +27,8 @@ _FULL, _WORTHWHILE = BLOCK * 7 // 8, 2048  # characters in a batch
 def tag_many(model: Model, inputs: Iterable[Any], jobs: int | None) -> Iterator[Labels]:
     if isinstance(inputs, str | bytes):
         raise TagstreamError("tag_many takes many inputs; for one, use tag.")
-    if jobs is not None and jobs < 1:
-        raise TagstreamError(f"jobs must be at least 1, not {jobs}.")
+    if jobs is not None and not (isinstance(jobs, int | np.integer) and jobs >= 1):
+        raise TagstreamError(f"jobs must be a whole number, at least 1, not {jobs!r}.")
     return _in_order(model, iter(inputs), jobs or cores())
 
 
@@ -60,8 +60,12 @@ def _in_order(model: Model, inputs: Iterator[Any], jobs: int) -> Iterator[Labels
 def _batches(inputs: Iterator[Any], ahead: int) -> Iterator[list[Any]]:
     """Short texts in groups. The first are small, so that a result comes soon; and so are the
     last, so that the cores finish together."""
-    batch, size, limit = [], 0, 64
+    batch: list[Any] = []
+    size, limit = 0, 64
     for item in inputs:
+        if batch and not isinstance(item, str):  # its error must not cost the texts before it
+            yield batch
+            batch, size = [], 0
         batch.append(item)
         size += len(item) + len(_BLANK_LINE) if isinstance(item, str) else BLOCK
         if size >= limit or (size >= _WORTHWHILE and _left(inputs) < ahead * len(batch)):

@@ -64,6 +64,8 @@ def build_options(kind: type[T], values: Mapping[str, Any]) -> T:
         try:
             checked[name] = _lines(value) if about.get("lines") else _convert(value, hint)
         except (msgspec.ValidationError, TypeError) as error:
+            if choices := _choices(hint):
+                raise unknown(name, str(value), choices) from error
             raise TagstreamError(f"The option {name!r} is wrong: {error}.") from error
         if about.get("within"):
             check_within(name, checked[name], *about["within"])
@@ -74,6 +76,12 @@ def build_options(kind: type[T], values: Mapping[str, Any]) -> T:
 def _fields(kind: Any) -> dict[str, tuple[Any, Mapping[str, Any]]]:
     hints = typing.get_type_hints(kind)
     return {field.name: (hints[field.name], field.metadata) for field in dataclasses.fields(kind)}
+
+
+def _choices(hint: Any) -> list[str]:
+    """The values of a Literal, which may be optional."""
+    literals = (h for h in (hint, *typing.get_args(hint)) if typing.get_origin(h) is typing.Literal)
+    return [str(value) for literal in literals for value in typing.get_args(literal)]
 
 
 def _convert(value: Any, hint: Any) -> Any:

@@ -86,4 +86,6 @@ def evaluate(model: Model | PathLike, data: Any, **options: Any) -> Report:
 
 
 def _listed(data: Any) -> list[Any]:
-    return list(data) if isinstance(data, Iterable) and not isinstance(data, str) else [data]
+    """A path is one item, and so is a table of one column."""
+    is_one = isinstance(data, str) or getattr(data, "shape", ())[1:] == (1,)
+    return list(data) if isinstance(data, Iterable) and not is_one else [data]

@@ -32,6 +32,7 @@ SPAN = {"start": 0, "end": 3, "text": "Ada", "labels": ["PER"]}
 RESULT = [{"type": "labels", "value": SPAN}]
 CORPORA = [
     "Ada\tB-PER\nByron\tI-PER\nran\tO\n\nTom\tB-PER\n.\tO\n",
+    'token,tag\nAda,b-per\n",",o\n,\nran,o\n',
     "1 Ada NN B-PER\n2 ran VB O\n",
     "我0\tO\n爱0\tO\n中0\tB-LOC\n国1\tI-LOC\n",
     "# text = Al's\n1-2\tAl's" + "\t_" * 8 + "\n1\tAl\t_\tPROPN" + "\t_" * 5 + "\tNER=B-PER\n"

@@ -70,6 +70,14 @@ def test_options_that_fail_to_compile_fail_every_time():
             model.stream(phrases=["qzxqzx"])
 
 
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_tag_many_gives_all_that_comes_before_a_bad_input(model, jobs):
+    results = model.tag_many(["a", "b", None, "c"], jobs)
+    assert list(islice(results, 2)) == [model.tag("a"), model.tag("b")]
+    with pytest.raises(TagstreamError, match="not NoneType"):
+        next(results)
+
+
 def test_tag_many_is_lazy(model):
     results = model.tag_many(f"word {n}" for n in count())
     assert [labels[1].text for labels in islice(results, 3)] == ["0", "1", "2"]

@@ -53,6 +53,9 @@ NAME_LAYOUTS = {
     "0/1": columns("1 1 0 1 0", "{word} {tag}"),
     "header": "Token\tTag\n" + columns(IOB2),
     "spreadsheet": columns(IOB2, '"{word}"\t"{tag}"\t'),
+    "commas": "token,tag\n" + columns(IOB2, "{word},{tag}") + ",\n",
+    "semicolons": columns(IOB2, '"{word}";"NN";"{tag}"'),
+    "lower case": columns(IOB2.lower()),
     "bare": columns("PERSON PERSON O PERSON O"),
     "conll2003": "-DOCSTART- -X- -X- O\n\n" + columns(IOB2, "{word} NN I-NP {tag}"),
     "uner": f"# sent_id = 1\n# text = {TEXT}\n" + columns(IOB2, "{n}\t{word}\t{tag}\t-\t-"),
@@ -106,6 +109,7 @@ def test_every_layout_gives_the_same_parts_of_speech(read, content):
         "我\t爱\t中国\n",
         "我/r 爱/v [中国/ns]nt",
         "我\t1\n爱\t1\n中\t0\n国\t1\n",
+        "我,S\n爱,S\n中,B\n国,E\n",
         "我 S\n爱 S\n中 B\n国 E\n",
         "我\tPRON\n爱\tVERB\n中国\tPROPN\n",
         "我0\tO\n爱0\tO\n中0\tB-LOC\n国1\tI-LOC\n",
@@ -114,6 +118,20 @@ def test_every_layout_gives_the_same_parts_of_speech(read, content):
 def test_every_layout_gives_the_same_words(read, content):
     [example] = read(content, "segment")
     assert example[:2] == ("我爱中国", [(0, 1, "WORD"), (1, 2, "WORD"), (2, 4, "WORD")])
+
+
+@pytest.mark.parametrize("content", ["7,Ada,B-PER\n7,ran,O\n", "Day,Close\nMon,1.25\nTue,1.21\n"])
+def test_other_tables_are_not_taken_for_tokens_and_tags(read, content):
+    with pytest.raises(TagstreamError, match="expected"):
+        read(content, "names")
+
+
+def test_a_comma_can_be_a_token_in_csv(read):
+    examples = read('Yes,INTJ\n",",PUNCT\n"1,000",NUM\n,\nNo,INTJ\n', "pos")
+    assert list(map(pairs, examples)) == [
+        [("Yes", "INTJ"), (",", "PUNCT"), ("1,000", "NUM")],
+        [("No", "INTJ")],
+    ]
 
 
 def test_short_sentences_are_not_taken_for_columns(read):

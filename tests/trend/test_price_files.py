@@ -2,12 +2,16 @@ import csv
 import gzip
 import io
 import re
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import tagstream
 from tagstream import TagstreamError
 from tagstream.hmm import HMM, Gaussian
+from tagstream_plugins.sources.price_tables import cells
 from tagstream_plugins.sources.price_tables.live import read_live
 from tagstream_plugins.sources.prices import PriceSource, Reading, read_prices
 
@@ -226,8 +230,16 @@ def test_a_history_that_only_looks_later_is_taken(tmp_path, times):
     assert history.prices.tolist() == [1.5, 2.5]
 
 
-def test_a_folder_or_ticks_can_be_evaluated(tmp_path):
+def test_a_folder_ticks_or_a_column_can_be_evaluated(tmp_path):
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"1.5\n2.5\n2.0\n"))
     (tmp_path / "._a.csv").write_bytes(b"\0\5\x16\7")  # what macOS leaves in an archive
-    for data in (tmp_path, read_prices(tmp_path / "a.csv.gz")):
+    for data in (tmp_path, read_prices(tmp_path / "a.csv.gz"), np.array([[1.5], [2.5], [2]])):
         assert tagstream.evaluate("trend", data, warm_up=0)["calls"] == 2
+
+
+def test_threads_that_read_times_do_not_silence_warnings():
+    before, text = list(warnings.filters), "2024-01-12 09:30:00.123456789"
+    with ThreadPoolExecutor(4) as pool:
+        times = set(pool.map(lambda _: cells.moment(text, False), range(20_000)))
+    assert [time.isoformat() for time in times] == ["2024-01-12T09:30:00.123456"]
+    assert warnings.filters == before

@@ -14,6 +14,7 @@ import soundfile
 
 from tagstream import TagstreamError
 from tagstream_plugins.sources.audio import open_audio, read_audio
+from tagstream_plugins.tokenizers.audio import AudioTokenizer
 
 RATE = 16_000
 PCM = (8000 * np.sin(np.arange(5 * RATE) ** 1.2 / 80)).astype("<i2")
@@ -166,6 +167,13 @@ def test_what_cannot_be_read_is_named_in_one_line(given, data, message):
     with pytest.raises(TagstreamError, match=message) as caught:
         read_audio(given(data))
     assert "\n" not in str(caught.value)
+
+
+def test_a_files_bytes_are_not_taken_for_pcm():
+    for data in (encoded("FLAC"), encoded("OGG"), encoded("WAV", "FLOAT"), wav_bytes(rate=8000)):
+        with pytest.raises(TagstreamError, match="open_audio"):
+            AudioTokenizer().start().push(data, True)
+    assert AudioTokenizer().start().push(wav_bytes(), True).settled == pytest.approx(5, abs=0.01)
 
 
 def test_missing_files_and_folders(tmp_path):

@@ -1,5 +1,6 @@
 """The engine's own commands: tag, train, eval and list."""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -66,9 +67,17 @@ class Train(Command):
     def run(self, arguments: Namespace) -> None:
         task, output = find_task(arguments.task), arguments.output
         [options] = given(arguments, task.Training, subject=f"training {task.name}")
-        check_writable(output, sparing=arguments.data)
+        # Options name files too, and only a model to go on from may be written over.
+        named = [value for value in options.values() if isinstance(value, str)]
+        data = [path for path in named if os.path.isfile(path) and not _is_model(path)]
+        check_writable(output, sparing=[*arguments.data, *data])
         tagstream.train(task, arguments.data, **options).save(output)
         say(f"wrote {output}")
+
+
+def _is_model(path: str) -> bool:
+    with open(path, "rb") as file:
+        return file.read(10)[7:] == b'\0{"'  # a length in eight bytes, then JSON
 
 
 class Eval(Command):

@@ -42,13 +42,17 @@ def add_flags(parser: ArgumentParser, owners: Mapping[str, type], title: str = "
         if heading not in groups:
             groups[heading] = parser.add_argument_group(heading)
         owner, field = next(iter(shared.items()))
+        hint = hints[owner][name]
+        if typing.get_origin(hint) is typing.Literal:  # show every owner's choices
+            every = [typing.get_args(hints[other][name]) for other in shared]
+            hint = typing.cast(Any, typing.Literal)[sum(every, ())]
         try:
             groups[heading].add_argument(
                 _flag(name),
                 dest=_PREFIX + name,
                 default=SUPPRESS,
                 help=_help(shared).replace("%", "%%"),
-                **_shape(field, hints[owner][name]),
+                **_shape(field, hint),
             )
         except ArgumentError:
             continue

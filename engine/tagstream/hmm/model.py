@@ -153,7 +153,7 @@ class HMM(Model):
 
     def sample(self, steps: int, seed: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Observations, and the states that emitted them."""
-        _at_least(0, steps=steps)
+        _at_least(0, steps=steps, seed=0 if seed is None else seed)
         random = np.random.default_rng(seed)
         path = self._chain.sample(steps, random)
         return self.emissions.sample(path, random), path

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 BLOCK = 1 << 15  # frames
+SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".m4a")
 _CONTAINERS = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"OggS", b"ID3", b"FORM", b"NIST")
 _CONVERT = "ffmpeg -i FILE -f wav - | tagstream tag MODEL"
 _MP3_FRAMES = [bytes([0xFF, version]) for version in (0xFB, 0xFA, 0xF3, 0xF2, 0xE3, 0xE2)]

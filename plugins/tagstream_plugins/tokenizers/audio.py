@@ -1,5 +1,6 @@
 """Audio in any common form, brought to the model's rate and cut into overlapping frames."""
 
+import struct
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -20,6 +21,7 @@ MAX_FLOAT = 16.0
 Rate = Annotated[int, msgspec.Meta(ge=MIN_RATE, le=MAX_RATE)]
 Samples = Annotated[int, msgspec.Meta(ge=1, le=1 << 16)]
 _PCM = np.dtype("<i2")
+_PACKED = (b"fLaC", b"OggS", b"ID3\3", b"ID3\4", b"FORM")
 _NOTHING = np.empty(0)
 # By kind and size: the value of silence, and of one unit.
 _INTEGERS = {("i", 2): (0, 2.0**-15), ("i", 4): (0, 2.0**-31), ("u", 1): (128, 2.0**-7)}
@@ -115,10 +117,22 @@ class AudioState(State):
         if not isinstance(chunk, bytes | bytearray):
             return to_mono(chunk)
         data = self.odd_bytes + chunk
+        if not self.samples:
+            self._refuse_a_file(data)
         count = len(data) // (_PCM.itemsize * self.channels) * self.channels
         self.odd_bytes = data[count * _PCM.itemsize :]
         pcm = np.frombuffer(data, _PCM, count)
         return to_mono(pcm if self.channels == 1 else pcm.reshape(-1, self.channels))
+
+    def _refuse_a_file(self, head: bytes) -> None:
+        """Unless it is a WAV file of just this PCM, a file's bytes would give wrong words."""
+        is_wav = head[:4] == b"RIFF" and head[8:16] == b"WAVEfmt " and len(head) >= 36
+        other = is_wav and struct.unpack_from("<HI6xH", head, 22) != (self.channels, self.rate, 16)
+        if other or head.startswith(_PACKED):
+            raise TagstreamError(
+                "These bytes are an audio file, not raw PCM. Read it with open_audio, "
+                "or POST it to the server."
+            )
 
     def copy(self) -> Self:
         # A resampler cannot be copied, so the twin lacks the few milliseconds inside it.

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
@@ -126,8 +125,7 @@ def spell(time: datetime) -> str:
 def _timestamp(text: str) -> datetime:
     # The parser takes GMT+3 the POSIX way, as three hours behind; price files mean ahead.
     text = re.sub(r" ?(?:GMT|UTC)(?=[-+]\d)", "", text)
-    with warnings.catch_warnings(action="ignore"):
-        return pd.Timestamp(re.sub(r" (?![AP]M)[A-Z]{1,3}T$", "", text)).to_pydatetime()
+    return pd.Timestamp(re.sub(r" (?![AP]M)[A-Z]{1,3}T$", "", text)).to_pydatetime(warn=False)
 
 
 def _from_count(count: float) -> datetime | None:

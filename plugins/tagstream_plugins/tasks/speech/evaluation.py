@@ -17,11 +17,10 @@ from tagstream.files import check_readable, files_in, read_lines, read_text
 from tagstream.model import Model
 from tagstream.ngram import MARKERS, UNKNOWN
 from tagstream.task import Report
-from tagstream_plugins.sources.audio import read_audio
+from tagstream_plugins.sources.audio import SUFFIXES, read_audio
 from tagstream_plugins.tasks.speech.lexicon import Lexicon
 from tagstream_plugins.tokenizers.audio import to_mono
 
-AUDIO = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".m4a")
 LIVE_SECONDS, LIVE_BLOCK = 120, 0.01  # how much is heard again for the delay, and in what blocks
 MAX_WORDS = 30_000
 _COUNT = re.compile(r"(\d{1,18})(\.0)?")
@@ -134,9 +133,9 @@ def read_clips(item: Any) -> Iterator[Clip]:
                 raise TagstreamError("An example of speech is a path, or (samples, rate, text).")
     elif (path := Path(item)).is_dir():
         for file in files_in(path):
-            if file.suffix.lower() in AUDIO:
+            if file.suffix.lower() in SUFFIXES:
                 yield _recording(file, None if file.parent == path else file.parent.name)
-    elif path.suffix.lower() in AUDIO:
+    elif path.suffix.lower() in SUFFIXES:
         yield _recording(path, None)
     else:
         yield from _read_index(path)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tagstream.errors import TagstreamError
 from tagstream.options import Options, option
 from tagstream.task import Report, Task
+from tagstream_plugins.sources.audio import SUFFIXES
 from tagstream_plugins.tasks.speech import own_words
 
 if TYPE_CHECKING:
@@ -47,6 +49,10 @@ class Speech(Task):
 
     def train(self, data: list[Any], options: Any) -> Model:
         """Text files rebuild a bigram. A folder of recordings teaches your own words."""
+        from tagstream_plugins.tasks.speech.own_words.takes import LAYOUT
+
+        if any(_may_be_text(item) and Path(item).suffix.lower() in SUFFIXES for item in data):
+            raise TagstreamError(f"Give recordings as a folder with {LAYOUT}.")
         if data and not options.record and all(map(_may_be_text, data)):
             from tagstream_plugins.tasks.speech.bigram import rebuild
 

@@ -12,7 +12,12 @@ from typing import Any
 from tagstream.errors import TagstreamError, unknown
 from tagstream.files import files_in, read_lines
 from tagstream_plugins.tasks.tagging.readers.annotations import read_annotations
-from tagstream_plugins.tasks.tagging.readers.columns import read_columns, read_conllu, split_fields
+from tagstream_plugins.tasks.tagging.readers.columns import (
+    read_columns,
+    read_conllu,
+    split_fields,
+    with_tabs,
+)
 from tagstream_plugins.tasks.tagging.readers.example import (
     PREFIXED,
     WORD_MARKS,
@@ -53,8 +58,10 @@ def read_examples(
             continue
         for path in files_in(Path(item)):
             lines = read_lines(path, encoding)
-            read = LAYOUTS[layout or _layout_of(lines, task)]
-            examples += read(lines, str(path), task)
+            found = layout or _layout_of(lines, task)
+            if found == "columns" or (found == "words" and not layout):
+                lines = with_tabs(lines, str(path))
+            examples += LAYOUTS[layout or _layout_of(lines, task)](lines, str(path), task)
     examples = [example for example in examples if example.text.strip()]
     if not examples:
         paths = ", ".join(str(item) for item in data if isinstance(item, str | os.PathLike))

@@ -20,7 +20,7 @@ MAX_WORDS, MAX_TAKE_SECONDS = 1000, 30
 # In nats of energy: how far under its peak a word may reach, and must stand over its background.
 DEPTH, PROMINENCE = 4.5, 1.0
 _NOT_SOUND = (".txt", ".ini", ".db", ".json", ".md", ".csv", ".tsv", ".lab", ".textgrid")
-_LAYOUT = "one subfolder a word, such as FOLDER/hello/1.wav"
+LAYOUT = "one subfolder a word, such as FOLDER/hello/1.wav"
 
 
 class Take(NamedTuple):
@@ -41,7 +41,7 @@ def read_takes(data: list[Any]) -> dict[str, list[Take]]:
         elif isinstance(item, tuple | list) and len(item) == 3 and isinstance(item[0], str):
             takes[as_word(item[0])].append(_take(f"Take {number}", to_mono(item[1]), item[2]))
         else:
-            raise TagstreamError(f"Give a folder with {_LAYOUT}, or (word, samples, rate) tuples.")
+            raise TagstreamError(f"Give a folder with {LAYOUT}, or (word, samples, rate) tuples.")
     if not 1 <= len(takes) <= MAX_WORDS:
         raise TagstreamError(f"Give from 1 to {MAX_WORDS} words, not {len(takes)}.")
     if few := [repr(word) for word, own in takes.items() if len(own) < 2]:
@@ -55,7 +55,7 @@ def read_takes(data: list[Any]) -> dict[str, list[Take]]:
 def word_folders(folder: Path, required: bool = False) -> list[Path]:
     found = [path for path in visible(folder) if path.is_dir()]
     if required and not found:
-        raise TagstreamError(f"{folder} must hold {_LAYOUT}.")
+        raise TagstreamError(f"{folder} must hold {LAYOUT}.")
     return found
 
 

@@ -1,5 +1,6 @@
 """One token a line, and a blank line after each sentence: CoNLL-U and CoNLL columns."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -35,6 +36,20 @@ def split_fields(line: str) -> list[str]:
     if "\t" in line.strip():
         return [_unquoted(field.strip()) for field in line.rstrip().split("\t")]
     return line.split()
+
+
+def with_tabs(lines: list[str], name: str) -> list[str]:
+    """Columns that were saved as CSV get tabs between them; other lines stay as they are."""
+    sample = [line.strip() for line in lines[:400] if line.strip(" ,;")]
+    for sign in ",;":
+        # A token, then tags in ASCII, of which the last is no number but 0 or 1.
+        row = re.compile(rf'("[^\t]*"|[^\s"{sign}]+){sign}[!-~]{{0,80}}(?:\D|(?<={sign})[01])')
+        if 2 * sum(bool(row.fullmatch(line)) for line in sample) > len(sample):
+            try:  # a line at a time, so that a stray quote cannot swallow the rows after it
+                return ["\t".join(next(csv.reader([line], delimiter=sign), [])) for line in lines]
+            except csv.Error as error:
+                raise malformed(name, f"this is not CSV ({error})") from error
+    return lines
 
 
 def _unquoted(field: str) -> str:
@@ -73,6 +88,8 @@ def read_columns(lines: Sequence[str], name: str, task: str) -> Iterator[Example
     firsts = ("".join(row.fields[0] for row in rows[:2]) for rows, _ in sentences)
     token = int(width > 2 and all(first in ("0", "1", "01", "12") for first in firsts))
     everything = [row for rows, _ in sentences for row in rows]
+    if width > 2 and all(row.fields[token].isdigit() for row in everything):
+        raise malformed(name, "expected the tokens, but their column holds only numbers")
     column = _tag_column(everything, token, task)
     # The Weibo corpus writes each character's place in its word after it: 时0 间1.
     placed = all(_CHARACTER_AND_PLACE.fullmatch(row.fields[token]) for row in everything) and any(

@@ -10,7 +10,7 @@ from tagstream_plugins.tasks.tagging.readers.spacing import join_tokens, locate_
 Span = tuple[int, int, str]
 
 PERSON, WORD = "PERSON", "WORD"
-PREFIXED = re.compile(r"([BIESMLU])[-_](.+)")
+PREFIXED = re.compile(r"([BIESMLU]|[bi](?=-))[-_](.+)")
 WORD_MARKS = frozenset("01BIMES")
 _PEOPLE = {"per", "pers", "person", "per.nam", "persname", "person_name", "nr", "1"}
 _OUTSIDE = {"O", "o", "0", "_", "-"}
@@ -88,7 +88,7 @@ def _entities(tags: Sequence[str]) -> list[Span]:
             open_kind = None
             continue
         if match := PREFIXED.fullmatch(tag):
-            prefix, kind = match.groups()
+            prefix, kind = match[1].upper(), match[2]
         else:
             prefix, kind = (tag, PERSON) if tag in ("B", "I", "E", "S") else ("I", tag)
         continues = kind == open_kind and prefix in "IMEL"
