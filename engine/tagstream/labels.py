@@ -81,7 +81,7 @@ SPAN = np.dtype(
     align=True,
 )
 
-_unpack: Any = struct.Struct("=qqif?7x").iter_unpack  # twice as quick as `tolist`
+span_rows: Any = struct.Struct("=qqif?7x").iter_unpack  # twice as quick as `tolist`
 
 
 class Spans(Labels):
@@ -101,7 +101,7 @@ class Spans(Labels):
             text, tags, base = self.text, self.tags, self.base
             self._labels = [
                 Label(text[start - base : end - base], tags[tag], start, end, confidence, forced)
-                for start, end, tag, confidence, forced in _unpack(self.table)
+                for start, end, tag, confidence, forced in span_rows(self.table)
             ]
         return self._labels
 

@@ -15,13 +15,41 @@ BLOCK = 1 << 15
 _LABELS = (Labels, Spans)
 
 
+class Stages(State):
+    """A pipeline's states as one: chunks in, labels out."""
+
+    def __init__(self, states: Sequence[State]) -> None:
+        self.first, *self.later = states
+        self.settled = states[-1].settled
+
+    def push(self, chunk: Any, flush: bool) -> Labels:
+        stage = self.first
+        block = steps = stage.push(chunk, flush)
+        for stage in self.later:
+            block = stage.push(block, steps)
+        self.settled = stage.settled
+        return block if type(block) in _LABELS else Labels(block)
+
+    def read(self, text: str, base: int, flush: bool) -> Labels:
+        """`text` begins at offset `base`, and holds all from the character before `settled`."""
+        return self.push(Text.of(text, base), flush)
+
+    def copy(self) -> "Stages":
+        return Stages([state.copy() for state in (self.first, *self.later)])
+
+
+def joined(states: Sequence[State]) -> Any:
+    """A lone state is a whole pipeline already: `Stages`, or a shortcut that acts like it."""
+    return states[0] if len(states) == 1 else Stages(states)
+
+
 class Stream:
     """Made by `Model.stream`. Use each from one thread at a time."""
 
-    __slots__ = ("_base", "_states", "_text", "closed")
+    __slots__ = ("_base", "_stages", "_text", "closed")
 
     def __init__(self, states: Sequence[State], is_text: bool) -> None:
-        self._states = states
+        self._stages = joined(states)
         self._text = "" if is_text else None
         self._base = 0
         self.closed = False
@@ -29,7 +57,7 @@ class Stream:
     @property
     def settled(self) -> Any:
         """No new label will start before this offset."""
-        return self._states[-1].settled
+        return self._stages.settled
 
     def feed(self, chunk: Any) -> Labels:
         """Take more input; return the labels that became final."""
@@ -49,36 +77,28 @@ class Stream:
 
     def pending(self) -> Labels:
         """The best guess for what is not yet final. It may still change."""
-        twin = Stream([state.copy() for state in self._states], False)
+        twin = Stream([self._stages.copy()], False)
         twin._text, twin._base, twin.closed = self._text, self._base, self.closed
         return twin.flush()
 
     def _push(self, chunk: Any, flush: bool) -> Labels:
-        text = self._text
+        text, stages = self._text, self._stages
         if text is None:
             if _is_large(chunk):
                 return self._push_in_blocks(chunk, flush)
-        elif not isinstance(chunk, str):
+            return stages.push(chunk, flush)
+        if not isinstance(chunk, str):
             raise TagstreamError(f"This model reads text (str), not {type(chunk).__name__}.")
-        elif len(chunk) > BLOCK:
+        if len(chunk) > BLOCK:
             return self._push_in_blocks(chunk, flush)
-        else:
-            text += chunk
-            chunk = Text.of(text, self._base)
-
-        stages = iter(self._states)
-        stage = next(stages)
-        block = steps = stage.push(chunk, flush)
-        for stage in stages:
-            block = stage.push(block, steps)
-
-        if text is not None:
-            spent = stage.settled - 1 - self._base
-            if spent > 0:
-                text = text[spent:]
-                self._base += spent
-            self._text = text
-        return block if type(block) in _LABELS else Labels(block)
+        text += chunk
+        labels = stages.read(text, self._base, flush)
+        spent = stages.settled - 1 - self._base
+        if spent > 0:
+            text = text[spent:]
+            self._base += spent
+        self._text = text
+        return labels
 
     def _push_in_blocks(self, chunk: Any, flush: bool) -> Labels:
         held, base = self._text, self._base

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from tagstream.jit import inner, kernel
+from tagstream.linking import carve
 from tagstream.rnn.vectors import (
     GROUP,
     LANES,
@@ -180,9 +181,9 @@ def run(
 
     `memory` begins with int64 counters: the steps so far, then each window's in this sentence.
     """
-    seen = memory[: 2 * (len(program) + 1)].view(np.int64)
+    seen, _ = carve(memory, 0, np.int64, (len(program) + 1,))
     last = program[len(program) - 1]
-    levels = memory[last.levels :].view(np.uint8)
+    levels, _ = carve(memory, last.levels, np.uint8, (4 * (len(memory) - last.levels),))
     made = ended = step = 0
     draining = drained = 0  # at a sentence's end: the window being fed zeros, and how many so far
     while True:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tagstream.decode import RUN
 from tagstream.errors import TagstreamError
-from tagstream.jit import kernel
+from tagstream.jit import inner, kernel
 from tagstream.labels import NO_LABELS, SPAN, Label, Labels, Spans
 from tagstream.stage import Part, State, Steps
 from tagstream_plugins.tasks.tagging.scheme import Scheme
@@ -86,12 +86,13 @@ class Gathering(State):
         room = WAITING + 2 * (memory.item(HELD) + len(spans) - len(runs))
         if room > len(memory):
             self.memory = memory = np.resize(memory, 2 * room)
-        table = gather(
+        table = np.empty(len(runs) + 1, SPAN)
+        made = gather(
             runs, spans, steps.ends, steps.settled,
-            roles, part.unspaced, part.slope, part.offset, part.suspicion, memory,
+            roles, part.unspaced, part.slope, part.offset, part.suspicion, memory, table,
         )  # fmt: skip
         self.settled = memory.item(SETTLED)
-        return table
+        return table[:made]
 
 
 class Marking(Gathering):
@@ -114,7 +115,38 @@ class Marking(Gathering):
         return Labels(labels)
 
 
-@kernel
+@inner(forceinline=True)
+def _offset(memory: Array, spans: Array, step: int, side: int) -> int:
+    """The start (side 0) or end (1) of a step not yet decoded: those held, then `spans`."""
+    held = memory[HELD]
+    return memory[WAITING + 2 * step + side] if step < held else spans[step - held, side]
+
+
+@inner(forceinline=True)
+def _lengthen(memory: Array, run: Any, tag: int, start: int, end: int) -> None:
+    """Add a run to the open span, or open one with it."""
+    if not memory[LENGTH]:
+        memory[START], memory[TAG], memory[DOUBT], memory[FORCED] = start, tag, 0, 0
+    memory[END] = end
+    memory[LENGTH] += run.last - run.first + 1
+    memory[DOUBT] = max(memory[DOUBT], int((1.0 - run.confidence) * _CERTAIN))
+    memory[FORCED] |= run.forced
+
+
+@inner(forceinline=True)
+def _close(memory: Array, slope: float, offset: float, table: Array, made: int) -> int:
+    """Add the open span, if there is one, to the `made` in `table`; return how many there are."""
+    if not memory[LENGTH]:
+        return made
+    label, doubt = table[made], min(max(memory[DOUBT] / _CERTAIN, 1e-4), 1 - 1e-4)
+    label.start, label.end, label.tag = memory[START], memory[END], memory[TAG]
+    label.confidence = 1 / (1 + np.exp(slope * np.log(doubt / (1 - doubt)) - offset))
+    label.forced = memory[FORCED] > 0
+    memory[LENGTH] = 0
+    return made + 1
+
+
+@kernel(_nrt=False)
 def gather(
     runs: Array,
     spans: Array,
@@ -126,50 +158,36 @@ def gather(
     offset: float,
     suspicion: float,
     memory: Array,
-) -> Array:
-    table = np.empty(len(runs) + 1, SPAN)
-    held, made, taken, ended = memory[HELD], 0, 0, 0
-    total = held + len(spans)
-    for index in range(len(runs) + 1):
-        tag, begins, closes, start, end, count = -1, False, False, 0, 0, 0
-        if index < len(runs):
-            run = runs[index]
-            count = run.last - run.first + 1
-            if not (0 <= run.state < len(roles) and 0 < count <= total - taken):
-                raise ValueError("The decoder released a state or step that does not exist.")
-            state = run.state
-            if suspicion >= 0:
-                suspect = run.forced or run.background <= 1.0 - suspicion
-                state = (state or len(roles) - 1) if suspect else 0
-            tag, begins, closes = roles[state, 0], roles[state, 1] > 0, roles[state, 2] > 0
-            start = memory[WAITING + 2 * taken] if taken < held else spans[taken - held, 0]
-            taken += count
-            end = memory[WAITING + 2 * taken - 1] if taken <= held else spans[taken - held - 1, 1]
-            begins |= tag != memory[TAG] or (unspaced and start > memory[END])
-            while ended < len(ends) and ends[ended] <= run.first:
-                ended, begins = ended + 1, True
-        else:
-            begins = ended < len(ends)
-        # A step may close the span before it, and then its own.
-        for own in range(2):
-            if own and tag >= 0:
-                if not memory[LENGTH]:
-                    memory[START], memory[TAG], memory[DOUBT], memory[FORCED] = start, tag, 0, 0
-                memory[END], memory[LENGTH] = end, memory[LENGTH] + count
-                memory[DOUBT] = max(memory[DOUBT], int((1.0 - run.confidence) * _CERTAIN))
-                memory[FORCED] |= run.forced
-            if memory[LENGTH] and ((closes or memory[LENGTH] >= MAX_SPAN) if own else begins):
-                doubt = min(max(memory[DOUBT] / _CERTAIN, 1e-4), 1 - 1e-4)
-                label = table[made]
-                label.start, label.end, label.tag = memory[START], memory[END], memory[TAG]
-                label.confidence = 1 / (1 + np.exp(slope * np.log(doubt / (1 - doubt)) - offset))
-                label.forced = memory[FORCED] > 0
-                made, memory[LENGTH] = made + 1, 0
+    table: Array,
+) -> int:
+    """Fill `table`, which needs room for one more than `runs`, and return how much of it."""
+    made: Any = np.int64(0)  # a literal would compile each helper a second time
+    taken, ended, total = made, 0, memory[HELD] + len(spans)
+    for run in runs:
+        state, count = run.state, run.last - run.first + 1
+        if not (0 <= state < len(roles) and 0 < count <= total - taken):
+            raise ValueError("The decoder released a state or step that does not exist.")
+        if suspicion >= 0:
+            suspect = run.forced or run.background <= 1.0 - suspicion
+            state = (state or len(roles) - 1) if suspect else 0
+        tag, begins, closes = roles[state, 0], roles[state, 1] > 0, roles[state, 2] > 0
+        start, end = _offset(memory, spans, taken, 0), _offset(memory, spans, taken + count - 1, 1)
+        taken += count
+        while ended < len(ends) and ends[ended] <= run.first:
+            ended, begins = ended + 1, True
+        if begins or tag != memory[TAG] or (unspaced and start > memory[END]):
+            made = _close(memory, slope, offset, table, made)
+        if tag >= 0:
+            _lengthen(memory, run, tag, start, end)
+        if closes or memory[LENGTH] >= MAX_SPAN:
+            made = _close(memory, slope, offset, table, made)
+    if ended < len(ends):
+        made = _close(memory, slope, offset, table, made)
+
     for step in range(taken, total):
         for side in range(2):
-            value = memory[WAITING + 2 * step + side] if step < held else spans[step - held, side]
-            memory[WAITING + 2 * (step - taken) + side] = value
+            memory[WAITING + 2 * (step - taken) + side] = _offset(memory, spans, step, side)
     memory[HELD] = total - taken
     waiting = memory[WAITING] if total > taken else settled
     memory[SETTLED] = memory[START] if memory[LENGTH] else waiting
-    return table[:made]
+    return made

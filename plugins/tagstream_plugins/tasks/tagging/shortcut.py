@@ -13,10 +13,10 @@ import numpy as np
 from tagstream.decode import RUN, Viterbi, dense
 from tagstream.jit import kernel
 from tagstream.labels import NO_LABELS, SPAN, Labels, Spans
-from tagstream.linking import address_of, call
+from tagstream.linking import Pinned, address_of, call, carve, code_point, entry, keep, unpin
 from tagstream.rnn import RnnScorer
 from tagstream.rnn import kernels as network
-from tagstream.stage import Part, State, Text, code_points
+from tagstream.stage import Part, State, code_points
 from tagstream_plugins.features import hashing
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging import labeller
@@ -28,7 +28,7 @@ from tagstream_plugins.tokenizers.text import CharacterTokenizer, WordTokenizer
 Array = np.ndarray
 _INT = np.dtype(np.int64)
 _STAGES = ("scan", "extract", "score", "search", "gather")
-# Everything small, in one argument. `cuts` divides a stream's memory among the stages.
+# Everything small, in one record. `cuts` divides a stream's memory among the stages.
 _PLAN = np.dtype(
     [(name, "i8") for name in (*_STAGES, "mode", "look_ahead", "max_lag")]
     + [("cuts", "i8", 6), ("beam", "f8"), ("unspaced", "?")]
@@ -57,92 +57,122 @@ class Shortcut(Part):
         cuts = np.cumsum([*sizes, searching.ints.size, searching.work.size], dtype=_INT)
         settings = tokenizer.mode, scorer.look_ahead, options.max_lag, cuts, decoder.beam
         style = spans.unspaced, spans.slope, spans.offset, spans.suspicion
-        self.plan = np.array([(*_addresses(), *settings, *style)], _PLAN)
         self.size, self.tags = int(cuts[-1]), spans.tags
-        self.tables = (
-            self.plan, tokenizer.kinds, tokenizer.plain,
+        self.tables = Pinned(
+            np.array([(*_addresses(), *settings, *style)], _PLAN), tokenizer.kinds, tokenizer.plain,
             features.templates, features.plain, features.listed, features.rows,
             scorer.program, scorer.packed, decoder.table, spans.roles,
         )  # fmt: skip
-        # The types never change, so skip Numba's look at them on every call.
-        like = code_points(""), 0, True, True, cuts, *self.tables
-        self.advance = _advance.compile(tuple(map(numba.typeof, like)))
+        assert numba.typeof(self.tables.arrays) == _TABLES
+        self.advance = entry(advance, *ADVANCE_TAKES)
 
     def start(self, options: Any) -> "Hurrying":
         return Hurrying(self)
 
     def tag(self, text: str) -> Labels:
-        memory = np.empty(self.size, _INT)
-        table = self.advance(code_points(text), 0, True, True, memory, *self.tables)
-        return Spans(table, self.tags, text, 0) if len(table) else NO_LABELS
+        _, found = self.advance(text, 0, True, True, np.empty(self.size, _INT), self.tables.address)
+        return NO_LABELS if found is None else Spans(found, self.tags, text, 0)
 
 
 class Hurrying(State):
-    fresh = True
+    """Stands in for `tagstream.stream.Stages`."""
 
     def __init__(self, shortcut: Shortcut) -> None:
-        self.shortcut = shortcut
-        self.memory = np.empty(shortcut.size, _INT)
+        self.shortcut, self.memory = shortcut, np.empty(shortcut.size, _INT)
+        shortcut.advance("", 0, False, True, self.memory, shortcut.tables.address)
 
-    def push(self, text: Text, flush: bool) -> Labels:
-        part, memory = self.shortcut, self.memory
-        table = part.advance(text.codes, text.base, flush, self.fresh, memory, *part.tables)
-        self.fresh, self.settled = False, memory.item(SETTLED)
-        return Spans(table, part.tags, text.string, text.base) if len(table) else NO_LABELS
+    def read(self, text: str, base: int, flush: bool) -> Labels:
+        part = self.shortcut
+        tables = part.tables.address
+        self.settled, found = part.advance(text, base, flush, False, self.memory, tables)
+        return NO_LABELS if found is None else Spans(found, part.tags, text, base)
+
+
+def _like(dtype: Any, dimensions: int = 1) -> Array:
+    return np.empty((0,) * dimensions, dtype)
+
+
+_TABLES = numba.typeof(
+    (
+        _like(_PLAN), _like("u1"), _like("u4"),
+        _like("i8", 2), _like("u4"), _like("i4", 2), _like("i4", 2),
+        _like(network.OPERATION), _like("i1"), _like("f8", 3), _like("i8", 2),
+    )
+)  # fmt: skip
+_STEP_SIZE = 4 + (RUN.itemsize + SPAN.itemsize) // 8  # in int64, without ids and scores
+ADVANCE_TAKES = "", 0, True, True, _like("i8"), 0
+ADVANCE_GIVES = numba.types.Tuple([numba.int64, numba.optional(numba.typeof(_like(SPAN)))])
+_COUNT, _TWO_COUNTS, _NOTHING = map(numba.typeof, (0, (0, 0), None))
 
 
 @cache
 def _addresses() -> tuple[int, ...]:
     """Each line here must match its call below."""
-
-    def like(dtype: Any, dimensions: int = 1) -> Array:
-        return np.empty((0,) * dimensions, dtype)
-
-    codes, kinds, plain, ints = code_points(""), like("u1"), like("u4"), like("i8")
-    pairs, ids, scores = like("i8", 2), like("i4", 2), like("f4", 2)
-    program, packed = like(network.OPERATION), like("i1")
-    work, runs = like("f8", 2), like(RUN)
+    codes, kinds, plain, ints = code_points(""), _like("u1"), _like("u4"), _like("i8")
+    pairs, ids, scores = _like("i8", 2), _like("i4", 2), _like("f4", 2)
+    program, packed, work = _like(network.OPERATION), _like("i1"), _like("f8", 2)
+    runs, found = _like(RUN), _like(SPAN)
     return (
         address_of(scanner.scan, codes, 0, 0, True, kinds, plain, ints, pairs, ints),
         address_of(
             hashing.extract, codes, 0, pairs, ints, pairs, kinds, plain, ids, ids, ints, ids
         ),
-        address_of(network.run, program, packed, ids, scores, ints, like("f4"), scores),
-        address_of(dense.search_dense, like("f8", 3), scores, ints, 0.0, 0, ints, work, runs),
-        address_of(labeller.gather, runs, pairs, ints, 0, pairs, True, 0.0, 0.0, 0.0, ints),
+        address_of(network.run, program, packed, ids, scores, ints, _like("f4"), scores),
+        address_of(dense.search_dense, _like("f8", 3), scores, ints, 0.0, 0, ints, work, runs),
+        address_of(labeller.gather, runs, pairs, ints, 0, pairs, True, 0.0, 0.0, 0.0, ints, found),
     )
 
 
 @kernel
-def _advance(
-    codes: Array, base: int, flush: bool, fresh: bool, memory: Array,
-    plans: Array, kinds: Array, plain: Array,
-    templates: Array, variants: Array, listed: Array, rows: Array,
-    program: Array, packed: Array, table: Array, roles: Array,
-) -> Array:  # fmt: skip
-    plan, states = plans[0], table.shape[2]
+def advance(
+    text: str, base: int, flush: bool, fresh: bool, memory: Array, address: int
+) -> tuple[int, Array | None]:
+    """Return how far the labels are settled, and the new ones if there are any.
+
+    `address` is that of a shortcut's tables. A `fresh` stream's memory is yet to be cleared.
+    """
+    tables = unpin(address, _TABLES)
+    plans, kinds, plain, templates, variants, listed, rows, program, packed, moves, roles = tables
+    plan, width, states = plans[0], len(templates) - 1, moves.shape[2]
+
     a, b, c, d, e, f = plan.cuts
     for i in range(d + dense.COUNTERS if fresh else 0):
         memory[i] = 0
-    counters, work = memory[a:b], memory[e:].view(np.float64).reshape((f - e) // states, states)
+    gathering, scanning, extracting, searching = memory[:a], memory[a:b], memory[b:c], memory[d:e]
+    scoring, _ = carve(memory, c, np.float32, (2 * (d - c),))
+    work, _ = carve(memory, e, np.float64, ((f - e) // states, states))
 
-    spans, ends = np.empty((len(codes) + 1, 2), np.int64), np.empty(len(codes) + 1, np.int64)
-    scanning = codes, base, plan.mode, flush, kinds, plain, counters, spans, ends
-    made, ended = call(plan.scan, (base, base), scanning)
-    spans, ends = spans[:made], ends[:ended]
+    # What passes between the stages shares one allocation, with room for every possible step.
+    skipped = max(scanning[CURSOR] - 1 - base, 0)
+    base, length = base + skipped, len(text) - skipped
+    room = length + plan.look_ahead + plan.max_lag + 2
+    scratch = np.empty(room * (_STEP_SIZE + (width + 1) // 2 + (states + 1) // 2), np.int64)
+    codes, at = carve(scratch, 0, np.uint32, (length,))
+    spans, at = carve(scratch, at, np.int64, (room, 2))
+    ends, at = carve(scratch, at, np.int64, (room,))
+    ids, at = carve(scratch, at, np.int32, (room, width))
+    scores, at = carve(scratch, at, np.float32, (room, states))
+    runs, at = carve(scratch, at, RUN, (room,))
+    found, at = carve(scratch, at, SPAN, (room,))
 
-    ids = np.empty((len(spans), len(templates) - 1), np.int32)
-    reading = codes, base, spans, ends, templates, kinds, variants, listed, rows, memory[b:c], ids
-    call(plan.extract, None, reading)
-
-    scores = np.empty((len(spans) + plan.look_ahead, states), np.float32)
-    scoring = program, packed, ids, scores[:0], ends, memory[c:d].view(np.float32), scores
-    scores = scores[: call(plan.score, base, scoring)]
-
-    runs = np.empty(len(scores) + plan.max_lag + 1, RUN)
-    searching = table, scores, ends, plan.beam, plan.max_lag, memory[d:e], work, runs
-    runs = runs[: call(plan.search, base, searching)]
-
+    for i in range(length):
+        codes[i] = code_point(text, skipped + i)
+    scan = codes, base, plan.mode, flush, kinds, plain, scanning, spans, ends
+    steps, ended = call(plan.scan, _TWO_COUNTS, scan)
+    spans, ids, ends = spans[:steps], ids[:steps], ends[:ended]
+    features = templates, kinds, variants, listed, rows
+    call(plan.extract, _NOTHING, (codes, base, spans, ends, *features, extracting, ids))
+    steps = call(plan.score, _COUNT, (program, packed, ids, scores[:0], ends, scoring, scores))
+    search = moves, scores[:steps], ends, plan.beam, plan.max_lag, searching, work, runs
+    steps = call(plan.search, _COUNT, search)
     style = roles, plan.unspaced, plan.slope, plan.offset, plan.suspicion
-    gathering = runs, spans, ends, counters[CURSOR], *style, memory[:a]
-    return call(plan.gather, np.empty(0, SPAN), gathering)
+    gather = runs[:steps], spans, ends, scanning[CURSOR], *style, gathering, found
+    made = call(plan.gather, _COUNT, gather)
+    if not made:
+        keep(scratch)
+        return gathering[SETTLED], None
+    labels = np.empty(made, SPAN)
+    for i in range(made):
+        labels[i] = found[i]
+    keep(scratch)
+    return gathering[SETTLED], labels
