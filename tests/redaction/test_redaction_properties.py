@@ -14,7 +14,8 @@ called met the and said anti era at dot com x ext one five oh café e\u0301 🎉
 [PERSON_1] [PERSON_2] [EMAIL_1] [PERSON_ [at] [ ] ( ) @ . , - 's ’ _ $ /"""
 PIECES = [*WORDS.split(), "John Reed", "4111 1111 1111 1111", "a" * 45, "b-" * 30, "9" * 25]
 PIECES += ["five five five five", "jo dot reed at x dot org", "\x1b[1;32m", "\x1b", "\\n", "\\"]
-GAPS = [" "] * 8 + ["", "", "", "-", "\n", "\r\n", "\n\n", "\t", "  "]
+PIECES += ["4111,1111,1111,1111", "415_555_0123", "415, 555, 0123", "1,234,567"]
+GAPS = [" "] * 8 + ["", "", "", "-", ",", "_", "\n", "\r\n", "\n\n", "\t", "  "]
 SETTINGS = [
     {},
     {"numbered": True, "threshold": 0.01},

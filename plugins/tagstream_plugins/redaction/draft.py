@@ -1,7 +1,9 @@
 """The text that is held back, with a mark on each character, and how it is written out."""
 
 import re
+from functools import cache
 
+from tagstream_plugins.redaction.patterns import CONTEXT
 from tagstream_plugins.redaction.phrases import UNDECIDED
 from tagstream_plugins.redaction.placeholders import PATTERN_TAGS, Numbering, plain_tag
 from tagstream_plugins.redaction.remembered import Remembered
@@ -19,6 +21,7 @@ NEVER, ALWAYS, PHONE, CARD, EMAIL, LOOKALIKE = range(250, 256)
 MARKS = dict(zip(PATTERN_TAGS, (PHONE, CARD, EMAIL), strict=True))
 MAX_RUN = 400  # characters under one placeholder
 
+_BETWEEN_NAMES = " \xa0"
 _MARKED = re.compile(b"[^\0%c]" % NEVER)
 _SAME = re.compile(rb"(.)\1{0,%d}" % MAX_RUN, re.DOTALL)
 _LINE = re.compile(r"[^\s](?:[^\n\r\v\f\x85\u2028\u2029]*[^\s])?")
@@ -28,34 +31,47 @@ _UNFINISHED_ESCAPE = re.compile(r"(?:\x1b(?:\[[0-9;]{0,32})?|\\[nrt]?)\Z")
 _is_letter = re.compile(LETTER).match
 
 
+@cache
+def _raised_to(mark: int) -> bytes:
+    return bytes(max(mark, other) for other in range(256))
+
+
 class Draft:
     """`text[0]` is at offset `base`, and `text[:at]` is written, but kept as context.
 
     `text` is what is read, and `original` what is written: they differ only in escape codes.
+    Nothing from `text[marked]` on has a mark yet, and `marks` may stop there.
     """
 
     def __init__(self, tag: str, remembered: Remembered, numbering: Numbering | None) -> None:
         self.text, self.marks, self.base, self.at = "", bytearray(), 0, 0
-        self.original = ""
+        self.original, self.marked = "", 0
+        self.cursors: dict[int, int] = {}
         self.remembered, self.numbering = remembered, numbering
         self._codes = {tag: 1, plain_tag(tag): 1}
         self._tags = {1: plain_tag(tag), ALWAYS: plain_tag(tag)} | {m: t for t, m in MARKS.items()}
 
     def add(self, chunk: str, final: bool) -> str:
-        """Returns what it added to `text`."""
-        if self.at > 4 * MAX_WORD:
-            spent = self.at - MAX_WORD
-            del self.marks[:spent]
-            self.original = self.original[spent:]
-            self.text, self.base, self.at = self.text[spent:], self.base + spent, MAX_WORD
+        """Returns `text`."""
+        if self.at > 4 * CONTEXT:
+            self._forget(self.at - CONTEXT)
+        if self.text == self.original and "\x1b" not in chunk and "\\" not in chunk:
+            text = self.text = self.original = self.text + chunk
+            return text
         self.original += chunk
-        fresh = self.original[len(self.text) :]
-        if "\x1b" in fresh or "\\" in fresh:
-            fresh = _ESCAPE.sub(lambda code: " " * len(code[0]), fresh)
-            fresh = fresh if final else _UNFINISHED_ESCAPE.sub("", fresh)
-        self.text += fresh
-        self.marks += bytes(len(fresh))
-        return fresh
+        fresh = _ESCAPE.sub(lambda code: " " * len(code[0]), self.original[len(self.text) :])
+        self.text += fresh if final else _UNFINISHED_ESCAPE.sub("", fresh)
+        return self.text
+
+    def _forget(self, spent: int) -> None:
+        del self.marks[:spent]
+        self.text, self.original = self.text[spent:], self.original[spent:]
+        self.base, self.at, self.marked = self.base + spent, self.at - spent, self.marked - spent
+        self.cursors = {rule: at - spent for rule, at in self.cursors.items()}
+
+    def cursor(self, rule: int) -> int:
+        """Where a rule goes on reading. It need not see what was written without it."""
+        return max(self.cursors.get(rule, 0), self.at)
 
     def code(self, tag: str) -> int:
         if tag not in self._codes:
@@ -66,13 +82,15 @@ class Draft:
 
     def mark(self, start: int, end: int, mark: int) -> None:
         marks = self.marks
-        for at in range(max(start, 0), end):
-            if marks[at] < mark:
-                marks[at] = mark
+        marks += bytes(len(self.text) - len(marks))
+        self.marked = max(self.marked, end)
+        start = max(start, 0)
+        marks[start:end] = marks[start:end].translate(_raised_to(mark))
 
     def release(self, safe: int, final: bool) -> str:
         """Write what is certain, given that no mark before `safe` will change."""
         text, original, at, out = self.text, self.original, self.at, ""
+        self.marks += bytes(len(text) - len(self.marks))
         while at < safe:
             marked = _MARKED.search(self.marks, at, safe)
             start, decided = self._recall(at, marked.end() if marked else safe, final)
@@ -85,7 +103,7 @@ class Draft:
                 out, at = out + original[at:stop], stop
                 break
             mark = self.marks[start]
-            if mark < NEVER and _is_letter(text, start):
+            if mark < NEVER and text[start - 1] != " " and _is_letter(text, start):
                 start -= name_before(rest_before(text, start)[: self._free_before(start, at)])
             out += original[at:start] + self._replace(original[start:end], mark)
             at = end
@@ -94,14 +112,12 @@ class Draft:
 
     def _recall(self, at: int, stop: int, final: bool) -> tuple[int, bool]:
         """Mark the first remembered name that starts before `stop`, and say where that is."""
-        phrases = self.remembered.phrases
-        if phrases.keys and (at := phrases.skip(self.text, at, stop)) < stop:
-            for start, end, tag in self.remembered.mentions(self.text, at, stop, final):
-                if end == UNDECIDED:
-                    return start, False
-                if self.marks[start] < NEVER:
-                    self.mark(start, end, self.marks[start] or self.code(tag))
-                    return start, True
+        for start, end, tag in self.remembered.mentions(self.text, at, stop, final):
+            if end == UNDECIDED:
+                return start, False
+            if self.marks[start] < NEVER:
+                self.mark(start, end, self.marks[start] or self.code(tag))
+                return start, True
         return stop, True
 
     def _end(self, start: int, safe: int, final: bool) -> int:
@@ -111,14 +127,18 @@ class Draft:
             end = _SAME.match(marks, end, safe).end()  # type: ignore[union-attr]
             is_name = mark < NEVER and _is_letter(text, end - 1)
             rest = REST.match(text, end)[0] if is_name else ""  # type: ignore[index]
-            if end + len(rest) + (mark < NEVER) >= safe and not final:
+            beyond = end + len(rest)
+            if (
+                beyond + (mark < NEVER and text[beyond : beyond + 1] in _BETWEEN_NAMES) >= safe
+                and not final
+            ):
                 return UNDECIDED
             grown = end + name_after(rest)
             while end < grown and marks[end] in (0, mark):
                 end += 1
             if mark >= NEVER or end - start >= MAX_RUN or end >= safe:
                 return end
-            following = end + (text[end] in " \xa0")
+            following = end + (text[end] in _BETWEEN_NAMES)
             if following < safe and not self._recall(following, following + 1, final)[1]:
                 return UNDECIDED
             if following == safe or marks[following] != mark:
@@ -140,6 +160,6 @@ class Draft:
                 return text
             self.remembered.learn(text, tag)
         # Line ends stay, so something that is wrapped gets a placeholder on each line.
-        return _LINE.sub(
-            lambda line: numbering.placeholder(line[0], tag) if numbering else f"[{tag}]", text
-        )
+        if numbering:
+            return _LINE.sub(lambda line: numbering.placeholder(line[0], tag), text)
+        return _LINE.sub(f"[{tag}]", text)

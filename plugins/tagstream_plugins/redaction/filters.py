@@ -15,7 +15,9 @@ class Filter:
         raise NotImplementedError
 
     def over(self, chunks: Iterable[str | None]) -> Iterator[str]:
-        yield from filter(None, map(self.feed, [chunks] if isinstance(chunks, str) else chunks))
+        for chunk in [chunks] if isinstance(chunks, str) else chunks:
+            if piece := self.feed(chunk):
+                yield piece
         if rest := self.close():
             yield rest
 

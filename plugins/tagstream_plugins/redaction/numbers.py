@@ -3,7 +3,10 @@ wherever it can be, and in lower case."""
 
 import re
 
-_GROUP = re.compile(r"\d+")
+Number = tuple[int, str]  # its length and its tag
+_NONE = 0, ""
+
+_GROUP, _BETWEEN_GROUPS = re.compile(r"\d+"), re.compile(r"(?<=\d)\D+")
 _DAY, _MONTH, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:1[5-9]|2[01])\d\d"
 _DATE = re.compile(
     rf"{_YEAR}([-./ ]){_MONTH}\1{_DAY}(?!\d)|{_DAY}([-./ ]){_DAY}\2{_YEAR}(?!\d)"
@@ -51,32 +54,84 @@ _DECIMALS, _HYPHENATED = re.compile(r"\d\.\Z"), re.compile(r"\d{3}[-.]\Z")
 _HASH_BEFORE, _HASH_AFTER = re.compile(r"\d[a-f]+\Z"), re.compile(r"[a-f]+\d")
 FEWEST_DIGITS, MOST_DIGITS = 7, 19
 
+_GAP = r"[-./() \t]{0,4}+(?:\r?\n {0,4}+)?"
+#: Any signs at all between groups of digits.
+WIDE_GAP = r"(?:[^\w\r\n]|_){0,4}+(?:\r?\n {0,4}+)?"
+_FIGURES = re.compile(rf"(?:\(?\+ ?\(?|\( ?)?\d++(?:{_GAP}\d++)*")
+_THOUSANDS = re.compile(r"\+?\d{1,3}([_,'])\d{3}(?:\1\d{3})*+(?!\1?\d)")
+_IN_FOURS = re.compile(rf"\d{{4}}(?!\d)(?:{WIDE_GAP}\d{{4,6}}+){{2,3}}(?:{WIDE_GAP}\d{{3}})?(?!\d)")
+_LIST = re.compile(r"\+?\d++ ?([^-./():\w\s]{1,3}+) ?\d++(?: ?\1 ?\d++)*+(?![.:]\d)")
 
-def date_length(before: str, figures: str) -> int:
-    """The length of the date that `figures` begins with, or 0."""
-    date = _DATE.match(figures)
-    if not date or (date[0].isdigit() and _PHONE_CUE.search(before)):
-        return 0
-    return date.end()
+
+def recognise(before: str, text: str) -> Number:
+    """The number that `text` begins with. One to keep, such as a date, has the tag "".
+
+    The longest of its readings wins, so that none leaves a part behind.
+    """
+    readings = [_usual(before, text), _card_in_fours(text), _listed(before, text)]
+    if "_" in text and not _THOUSANDS.match(text):
+        readings.append(_usual(before.replace("_", "-"), text.replace("_", "-")))
+    return max(readings, key=lambda reading: (bool(reading[1]), reading[0]))
 
 
-def recognise(before: str, figures: str, after: str) -> tuple[int, str] | None:
-    """The length and tag of the number that `figures` begins with, if it is to be redacted."""
+def _usual(before: str, text: str) -> Number:
+    """Digits split by spaces, dots, dashes, slashes and brackets."""
+    figures = _FIGURES.match(text)
+    if not figures or len(figures[0]) < FEWEST_DIGITS:
+        return _NONE
+    date = _DATE.match(figures[0])
+    if date and not (date[0].isdigit() and _PHONE_CUE.search(before)):
+        return date.end(), ""
+    candidates = _beginnings(figures[0])
+    for end, digits in candidates:
+        if _is_card(before, text[:end], digits):
+            return end, "CARD"
+    for end, digits in candidates:
+        extension = _EXTENSION.match(text, end)
+        if _is_phone(before, text[:end], digits, "" if extension else text[end:]):
+            return extension.end() if extension else end, "PHONE"
+    return _NONE
+
+
+def _card_in_fours(text: str) -> Number:
+    """A valid card number, grouped as on the card, whatever lies between the groups."""
+    groups = _IN_FOURS.match(text)
+    for end, digits in _beginnings(groups[0]) if groups else ():
+        if _is_valid_card(digits):
+            return end, "CARD"
+    return _NONE
+
+
+def _listed(before: str, text: str) -> Number:
+    """Digits split by any other sign, such as a comma. Lists and tables look the same, so only a
+    whole run counts, and only in a shape that leaves little doubt."""
+    run = _LIST.match(text)
+    if not run or re.search(rf"\d ?{re.escape(run[1])} ?\Z|\d[.:]\Z", before):
+        return _NONE
+    number, digits = run[0], "".join(_GROUP.findall(run[0]))
+    if not FEWEST_DIGITS <= len(digits) <= MOST_DIGITS:
+        return _NONE
+    if _THOUSANDS.fullmatch(number):  # as a spreadsheet shows a card
+        return (len(number), "CARD") if len(digits) >= 15 and _is_valid_card(digits) else _NONE
+    dashed = _BETWEEN_GROUPS.sub("-", number)
+    is_prose = " " in number and not _CARD_CUE.search(before)  # 1024, 2048, 4096, 8192
+    if _is_card(before, dashed, digits) and (_is_valid_card(digits) or not is_prose):
+        return len(number), "CARD"
+    is_firm = _PHONE_CUE.search(before) or (len(digits) >= 10 and _PHONE.fullmatch(dashed))
+    if is_firm and _is_phone(before, dashed, digits, text[len(number) :]):
+        return len(number), "PHONE"
+    return _NONE
+
+
+def _beginnings(figures: str) -> list[tuple[int, str]]:
+    """The end and the digits of each beginning that has as many as a number; the longest first."""
     digits = ""
-    candidates: list[tuple[int, str, str]] = []
+    found: list[tuple[int, str]] = []
     for group in _GROUP.finditer(figures):
         digits += group[0]
         if FEWEST_DIGITS <= len(digits) <= MOST_DIGITS:
-            rest = figures[group.end() :] + after
-            candidates.insert(0, (group.end(), digits, rest))  # the longest first
-    for end, digits, _ in candidates:
-        if _is_card(before, figures[:end], digits):
-            return end, "CARD"
-    for end, digits, rest in candidates:
-        extension = _EXTENSION.match(rest)
-        if _is_phone(before, figures[:end], digits, "" if extension else rest):
-            return end + (extension.end() if extension else 0), "PHONE"
-    return None
+            found.insert(0, (group.end(), digits))
+    return found
 
 
 def _is_card(before: str, number: str, digits: str) -> bool:
@@ -86,13 +141,16 @@ def _is_card(before: str, number: str, digits: str) -> bool:
         return False
     sizes = [len(group) for group in _GROUP.findall(number)]
     regular = min(sizes[:-1], default=4) >= 4 or len(set(sizes)) == 1
-    if regular and _CARD.fullmatch(digits) and _passes_luhn(digits):
+    if regular and _is_valid_card(digits):
         return True
     # A mistyped card number still gives most of the real one away.
     return bool(_CARD_LAYOUT.fullmatch(number) or (regular and _CARD_CUE.search(before)))
 
 
-def _passes_luhn(digits: str) -> bool:
+def _is_valid_card(digits: str) -> bool:
+    """It begins as cards do, and passes the Luhn check."""
+    if not _CARD.fullmatch(digits):
+        return False
     doubled = sum(sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
     return (doubled + sum(map(int, digits[::-2]))) % 10 == 0
 

@@ -14,10 +14,13 @@ from tagstream_plugins.redaction.words import UNSPACED, is_unspaced
 
 Found = tuple[int, int, str]
 CONTEXT = 80  # characters before an anchor that a decision may read
+# For the gate: an address has one of these in its first word or before the end of the next.
+ADDRESS_SIGNS = ("@", "%", "at", "dot")
+DIGIT_NAMES = "zero oh one two three four five six seven eight nine double triple".split()  # noqa: SIM905
 
 _ALNUM = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f])"
 _LOCAL = rf"(?:{_ALNUM}|[-.+%'&#*])"
-_SPOKEN = "(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|double|triple)(?![a-z])"
+_SPOKEN = f"(?:{'|'.join(DIGIT_NAMES)})(?![a-z])"
 _CHINESE = "[零〇幺一二三四五六七八九]"
 _ANCHOR = re.compile(
     r"(?!(?<=[a-z])[a-z]| )"  # rules out most places at once
@@ -26,17 +29,14 @@ _ANCHOR = re.compile(
 )
 _DOT = r"(?:\.| ?[\[(]dot[\])] ?| dot )"
 _LABEL = rf"(?:{_ALNUM}|-){{1,63}}+"
-_GAP = r"[-./() \t]{0,4}+(?:\r?\n {0,4}+)?"
-_SPOKEN_RUN = re.compile(rf"(?:(?:{_SPOKEN}|{_CHINESE})[-,. ]{{0,2}}+){{0,24}}+")
+_FIGURE_RUN = rf"[+( ]{{0,4}}+(?:\d{{1,20}}+{numbers.WIDE_GAP}){{0,20}}+"
+_ENDED_FIGURES = re.compile(rf"(?=[+(\d]){_FIGURE_RUN}(?=[a-z])")
+_SPOKEN_RUN = re.compile(rf"(?:(?:{_SPOKEN}|{_CHINESE})[-,._ ]{{0,2}}+){{0,24}}+")
 _REACH = {
     "at": re.compile(rf"(?:@|%40|at[\])]?) ?(?:{_ALNUM}|{_DOT}|-){{0,255}}+ ?[\[(]?(?:d(?:ot?)?)?"),
-    "figures": re.compile(
-        rf"[+( ]{{0,4}}+(?:\d{{1,20}}+{_GAP}){{0,20}}+"
-        r"(?:\r|[,:]? ?(?:[a-z]{1,9}+\.? ?|[美转])?\d{0,6}+)"
-    ),
+    "figures": re.compile(_FIGURE_RUN + r"(?:\r|[,:]? ?(?:[a-z]{1,9}+\.? ?|[美转])?\d{0,6}+)"),
     "spoken": re.compile(_SPOKEN_RUN.pattern + "[a-z]{0,6}"),
 }
-_FIGURES = re.compile(rf"(?:\(?\+ ?\(?|\( ?)?\d++(?:{_GAP}\d++)*")
 _SPOKEN_DIGIT = re.compile(rf"{_SPOKEN}|{_CHINESE}")
 _DOMAIN = re.compile(rf"(?:@|%40|at[\])]?)( ?)({_LABEL}(?:{_DOT}{_LABEL})*)")
 _MAILBOX = re.compile(
@@ -52,36 +52,31 @@ _OPEN = re.compile(
 )
 
 
-class Patterns:
-    """Offsets count from the stream's beginning. Nothing new will start before `settled`."""
+def find_patterns(text: str, at: int, final: bool) -> tuple[list[Found], int, int]:
+    """What is found from `at` on, where to go on next time, and where a later find may start."""
+    base = max(at - CONTEXT, 0)
+    text, at = text[base:], at - base
+    text = text.lower() if text.isascii() else text.translate(_plain())
+    size = waiting = sign = len(text)
+    found = []
+    while anchor := _ANCHOR.search(text, at):
+        start, kind = anchor.start(), anchor.lastgroup
+        end = _REACH[kind].match(text, start).end()  # type: ignore[index, union-attr]
+        before, reach = text[max(start - CONTEXT, 0) : start], text[start : end + 1]
+        if end == size and not final and not _is_no_number(before, reach):
+            waiting, sign = start, start + (kind != "at")
+            break
+        skip, first, last, tag = _DECIDE[kind](before, reach)  # type: ignore[index]
+        at = start + skip
+        if tag:
+            found.append((base + start + first, base + start + last, tag))
+    at = max(at, min(waiting, size - 6))  # the last few letters may yet become an anchor
+    return found, base + at, base + min(waiting, _open_mailbox(text, sign))
 
-    def __init__(self) -> None:
-        self.settled = 0
-        self._text, self._base, self._cursor = "", 0, 0
 
-    def feed(self, chunk: str, final: bool) -> list[Found]:
-        text = self._text + (chunk.lower() if chunk.isascii() else chunk.translate(_plain()))
-        base, size, found = self._base, len(text), []
-        at, waiting = self._cursor - base, size
-        while anchor := _ANCHOR.search(text, at):
-            start, kind = anchor.start(), anchor.lastgroup
-            end = _REACH[kind].match(text, start).end()  # type: ignore[index, union-attr]
-            if end == size and not final:
-                waiting = start
-                break
-            before, reach = text[max(start - CONTEXT, 0) : start], text[start : end + 1]
-            skip, first, last, tag = _DECIDE[kind](before, reach)  # type: ignore[index]
-            at = start + skip
-            if tag:
-                found.append((base + start + first, base + start + last, tag))
-        backwards = text[waiting - CONTEXT if waiting > CONTEXT else 0 : waiting][::-1]
-        self.settled = base + waiting - _OPEN.match(backwards).end()  # type: ignore[union-attr]
-        if at < size - 6:  # the last few letters may yet become an anchor
-            at = waiting if waiting < size - 6 else size - 6
-        self._text, self._cursor = text, base + at
-        if at > 2 * CONTEXT:
-            self._text, self._base = text[at - CONTEXT :], base + at - CONTEXT
-        return found
+def _open_mailbox(text: str, end: int) -> int:
+    """No address whose at sign lies at `end`, or is yet to come, starts before this."""
+    return end - _OPEN.match(text[max(end - CONTEXT, 0) : end][::-1]).end()  # type: ignore[union-attr]
 
 
 # Each gives how far to move on; then a start, an end (both from the anchor) and a tag, or "".
@@ -91,8 +86,9 @@ Decision = tuple[int, int, int, str]
 def _address(before: str, reach: str) -> Decision:
     domain, spelt = _DOMAIN.match(reach), reach[0] == "a"
     dotted = domain and _DOTTED.search(domain[2])
-    mailbox = domain and (dotted or not spelt) and _MAILBOX.search(before)
-    if not domain or not mailbox:
+    if not domain or (spelt and not dotted):
+        return 1, 0, 0, ""
+    if not (mailbox := _MAILBOX.search(before, _open_mailbox(before, len(before)))):
         return 1, 0, 0, ""
     (name, gap), (space, host) = mailbox.groups(), domain.groups()
     is_address: object
@@ -107,22 +103,25 @@ def _address(before: str, reach: str) -> Decision:
 
 
 def _number(before: str, reach: str) -> Decision:
-    figures = _FIGURES.match(reach)
-    if not figures or len(figures[0]) < numbers.FEWEST_DIGITS:
+    if len(reach) < numbers.FEWEST_DIGITS:
         return 1, 0, 0, ""
-    before = before[-32:]  # enough for a word such as "phone", and quicker to search
-    if date := numbers.date_length(before, figures[0]):
-        return date, 0, 0, ""
+    # 32 characters are enough for a word such as "phone", and quicker to search.
+    length, tag = numbers.recognise(before[-32:], reach)
     # Later groups get their turn too, so that a figure in front cannot hide a number's end.
-    length, tag = numbers.recognise(before, figures[0], reach[figures.end() :]) or (0, "")
-    return 1, 0, length, tag
+    return (1, 0, length, tag) if tag else (max(length, 1), 0, 0, "")
+
+
+def _is_no_number(before: str, reach: str) -> bool:
+    """True if a word has ended these figures, and they are no number whatever that word is."""
+    ended = _ENDED_FIGURES.match(reach)
+    return ended is not None and not _number(before, ended[0])[3]
 
 
 def _spoken_number(before: str, reach: str) -> Decision:
     run = _SPOKEN_RUN.match(reach)[0]  # type: ignore[index]
     count = len(_SPOKEN_DIGIT.findall(run))
     tag = "" if count < numbers.FEWEST_DIGITS else "CARD" if count > 13 else "PHONE"
-    return 1, 0, len(run.rstrip("-,. ")), tag
+    return 1, 0, len(run.rstrip("-,._ ")), tag
 
 
 _DECIDE = {"at": _address, "figures": _number, "spoken": _spoken_number}

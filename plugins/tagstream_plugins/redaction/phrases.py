@@ -1,9 +1,9 @@
 """Finds listed phrases in arriving text, as whole words, whatever their case and spacing."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import Any
 
 from tagstream.errors import TagstreamError
 from tagstream_plugins.redaction.words import MAX_WORD, TOKEN, fold, folded
@@ -11,39 +11,28 @@ from tagstream_plugins.redaction.words import MAX_WORD, TOKEN, fold, folded
 Key = tuple[str, ...]
 UNDECIDED = -1
 MAX_TOKENS = 64
-_WORDS_ONLY = bytes(code if chr(code).isalpha() else 32 for code in range(256)).lower()
+MAX_LETTERS = 2 * MAX_WORD  # accents may double a word's length
 _GAP = re.compile(r"\s{0,16}")
 
 
 class Phrases:
+    """Each dictionary counts how many times the phrases that were added need its key."""
+
     def __init__(self) -> None:
-        self.keys: set[Key] = set()
-        self.firsts: Counter[str] = Counter()
-        self._beginnings: Counter[Key] = Counter()
-        self._all_words = True  # no phrase begins with a digit or a sign
-        self.longest = 2 * MAX_WORD  # of any word; accents may double its length
+        self.keys: dict[Key, int] = {}
+        self.firsts: dict[str, int] = {}
+        self._beginnings: dict[Key, int] = {}
 
-    def add(self, key: Key) -> None:
-        if key not in self.keys:
-            self.keys.add(key)
-            self.firsts[key[0]] += 1
-            self._all_words &= key[0].isalpha()
-            self._beginnings.update(key[:length] for length in range(1, len(key)))
-
-    def remove(self, key: Key) -> None:
-        self.keys.remove(key)
-        count_down(self.firsts, key[0])
+    def add(self, key: Key, times: int = 1) -> None:
+        _count(self.keys, key, times)
+        _count(self.firsts, key[0], times)
         for length in range(1, len(key)):
-            count_down(self._beginnings, key[:length])
+            _count(self._beginnings, key[:length], times)
 
-    def skip(self, text: str, at: int, stop: int) -> int:
-        """A quick look: no phrase starts from `at` to before the place that this returns."""
-        end = text.rfind(" ", at, stop) + 1
-        plain = text[at:end]
-        if not (end and self._all_words and plain.isascii()):
-            return at
-        words = plain.encode().translate(_WORDS_ONLY).decode().split()
-        return end if self.firsts.keys().isdisjoint(words) else at
+    def remove(self, key: Key) -> bool:
+        """Undo one `add`. True if that was the last."""
+        self.add(key, -1)
+        return key not in self.keys
 
     def find(self, text: str, at: int, stop: int, final: bool) -> Iterator[tuple[int, int, Key]]:
         """The longest phrase at each word that starts from `at` to before `stop`.
@@ -63,7 +52,7 @@ class Phrases:
     def _longest(self, text: str, token: re.Match[str] | None, final: bool) -> tuple[int, Key]:
         key: Key = ()
         best = 0, key
-        while token and len(token[0]) <= self.longest:
+        while token and len(token[0]) <= MAX_LETTERS:
             if token.end() == len(text) and not final:
                 return UNDECIDED, key
             key += (fold(token[0]),)
@@ -78,21 +67,18 @@ class Phrases:
         return best
 
 
-def count_down(counts: Counter, key: object) -> bool:
-    """True if that was the last."""
-    counts[key] -= 1
-    if not counts[key]:
-        del counts[key]
-    return key not in counts
+def _count(counts: dict[Any, int], key: Any, times: int) -> None:
+    if count := counts.pop(key, 0) + times:
+        counts[key] = count
 
 
 @lru_cache(maxsize=4)
 def listed(lines: Iterable[str]) -> Phrases:
     phrases = Phrases()
     for key in filter(None, map(folded, lines)):
-        if len(key) > MAX_TOKENS or max(map(len, key)) > phrases.longest:
+        if len(key) > MAX_TOKENS or max(map(len, key)) > MAX_LETTERS:
             raise TagstreamError(
-                f"A listed phrase can have at most {MAX_TOKENS} words of {phrases.longest} letters."
+                f"A listed phrase can have at most {MAX_TOKENS} words of {MAX_LETTERS} letters."
             )
         phrases.add(key)
     return phrases

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import MutableMapping
+from functools import lru_cache
 
 from tagstream.errors import TagstreamError
 from tagstream_plugins.redaction.words import folded, is_unspaced
@@ -14,6 +15,7 @@ LONGEST = 52
 PATTERN_TAGS = ("PHONE", "CARD", "EMAIL")
 
 
+@lru_cache(maxsize=256)
 def plain_tag(tag: str) -> str:
     """A model's tag as a placeholder can hold it."""
     return re.sub(r"^[^A-Z]+", "", re.sub(r"[^A-Z0-9]", "_", tag.upper()))[:40] or "NAME"

@@ -2,6 +2,7 @@
 
 A model, the patterns and the user's lists each mark characters of the `Draft`, and each says how
 far its marks are settled. The draft writes out what all have settled, adding remembered names.
+Most text needs only the model: the `Gate` says when.
 """
 
 import re
@@ -11,14 +12,14 @@ from typing import Any
 
 from tagstream.errors import TagstreamError
 from tagstream.files import PathLike
-from tagstream.labels import NO_LABELS, Labels
 from tagstream.model import Model, load
 from tagstream.options import build_options
 from tagstream.registry import registry
 from tagstream_plugins.redaction.draft import ALWAYS, LOOKALIKE, MARKS, NEVER, Draft
 from tagstream_plugins.redaction.filters import Filter, checked
+from tagstream_plugins.redaction.gate import DOUBTFUL, PLAIN, Gate
 from tagstream_plugins.redaction.options import DEFAULT_MODEL, RedactionOptions
-from tagstream_plugins.redaction.patterns import Patterns
+from tagstream_plugins.redaction.patterns import find_patterns
 from tagstream_plugins.redaction.phrases import UNDECIDED, listed
 from tagstream_plugins.redaction.placeholders import PLACEHOLDER, UNFINISHED, Numbering
 from tagstream_plugins.redaction.remembered import Remembered
@@ -26,8 +27,7 @@ from tagstream_plugins.redaction.suspects import suspects
 from tagstream_plugins.redaction.words import folded
 
 BLOCK = 1 << 12  # characters worked on at a time
-# A model may run on into the punctuation or possessive beside a name.
-_gives_nothing_away = re.compile(r"""['’][sS]|[][(){}<>'’"“”`*_,.;:!?，。：]+""").fullmatch
+_NEXT_ANCHOR, _PATTERNS_SETTLED = range(2)  # cursors; the other rules go by their marks
 _load_registered = lru_cache(maxsize=4)(load)
 
 
@@ -39,6 +39,8 @@ class Redactor(Filter):
     """
 
     Options = RedactionOptions
+    closed: bool
+    _unread: str
 
     def __init__(
         self,
@@ -54,12 +56,12 @@ class Redactor(Filter):
         self.mapping = {} if mapping is None else mapping
         numbered = chosen.numbered or mapping is not None
         self._numbering = Numbering(self.mapping) if numbered else None
-        self._remembered = Remembered()
-        for name, tag in self._numbering.names if self._numbering else ():
-            self._remembered.learn(name, tag)
         lists = {ALWAYS: chosen.always, NEVER: chosen.never}
         self._lists = {mark: listed(lines) for mark, lines in lists.items() if lines}
-        self.closed, self._unread = False, ""
+        self._gate = Gate(self._lists.values(), numbered)
+        self._remembered = Remembered(self._gate)
+        for name, tag in self._numbering.names if self._numbering else ():
+            self._remembered.learn(name, tag)
         self._begin()
 
     @property
@@ -76,31 +78,32 @@ class Redactor(Filter):
             self._unread = chunk  # more of the same word settles nothing
             return ""
         self._unread = ""
-        if not self.options.lines:
-            return self._advance(chunk, False) if len(chunk) <= BLOCK else self._in_blocks(chunk)
-        *lines, rest = re.split("(?<=\n)", chunk)
-        return "".join(self._in_blocks(line) + self.flush() for line in lines) + self._in_blocks(
-            rest
-        )
+        if len(chunk) <= BLOCK and not self.options.lines:
+            return self._advance(chunk, False)
+        *lines, rest = re.split("(?<=\n)", chunk) if self.options.lines else [chunk]
+        ended = [self._in_blocks(line) + self.flush() for line in lines]
+        return "".join(ended) + self._in_blocks(rest)
 
     def flush(self) -> str:
         """End a message and return the rest of it. Names and numbers carry over to the next."""
         if self.closed:
             return ""
-        rest, self._unread = self._advance(self._unread, True), ""
+        rest = self.close()
         self._begin()
         return rest
 
     def close(self) -> str:
         """End the input and return the rest. Do not call it on input that was cut short."""
-        rest = self.flush()
-        self.closed = True
+        if self.closed:
+            return ""
+        rest = self._advance(self._unread, True)
+        self.closed, self._unread = True, ""
         return rest
 
     def _begin(self) -> None:
-        self._stream, self._patterns = self._suspects.stream(), Patterns()
-        self._draft = Draft(self._suspects.tag, self._remembered, self._numbering)
-        self._cursors = dict.fromkeys((*self._lists, LOOKALIKE), 0)
+        self._read = self._gate.reader(self._suspects.start())
+        self._draft = Draft(self._suspects.tags[0], self._remembered, self._numbering)
+        self.closed, self._unread = False, ""
 
     def _in_blocks(self, text: str) -> str:
         starts = range(0, len(text), BLOCK)
@@ -108,56 +111,58 @@ class Redactor(Filter):
 
     def _advance(self, chunk: str, final: bool) -> str:
         self.closed = True  # and it stays so if anything below fails, as marks may be missing
-        draft, stream = self._draft, self._stream
-        chunk = draft.add(chunk, final)
-        base = draft.base
-        if (labels := stream.feed(chunk)) is not NO_LABELS:
-            self._mark_labels(labels)
-        if final:
-            self._mark_labels(stream.close())
-        for start, end, tag in self._patterns.feed(chunk, final):
-            self._mark_pattern(start - base, end - base, tag)
-        safe = min(stream.settled, self._patterns.settled) - base
+        draft = self._draft
+        text, at = draft.add(chunk, final), draft.at
+        verdict, safe, found = self._read(text, draft.base, at, final)
+        if verdict == PLAIN and draft.marked <= at:
+            out, draft.at = draft.original[at:safe], safe
+        else:
+            out = self._apply_rules(verdict, safe, found, final)
+        self.closed = False
+        return out
+
+    def _apply_rules(self, verdict: int, safe: int, found: Any, final: bool) -> str:
+        draft = self._draft
+        if found is not None:
+            for start, end, tag in self._suspects.among(found, draft.text, draft.base):
+                draft.mark(start, end, draft.code(tag))
+        if verdict == DOUBTFUL and (final or safe > draft.cursor(_PATTERNS_SETTLED)):
+            safe = min(safe, self._mark_patterns(final))
         for mark in self._lists:
             safe = min(safe, self._mark_listed(mark, final))
         if self._numbering:
             safe = min(safe, self._mark_lookalikes())
-        out = draft.release(len(draft.text) if final else safe, final)
-        self.closed = False
-        return out
+        return draft.release(len(draft.text) if final else safe, final)
 
-    def _mark_labels(self, labels: Labels) -> None:
-        draft, base = self._draft, self._draft.base
-        for label in labels:
-            likely = label.forced or label.confidence >= self._suspects.least
-            if likely and not _gives_nothing_away(label.text):
-                draft.mark(label.start - base, label.end - base, draft.code(label.tag))
-
-    def _mark_pattern(self, start: int, end: int, tag: str) -> None:
+    def _mark_patterns(self, final: bool) -> int:
         """Keeping "Morgan" must not open a hole in morgan@example.com: only a whole one is kept."""
         never, draft = self._lists.get(NEVER), self._draft
-        if not never or folded(draft.text[start:end]) not in never.keys:
-            draft.mark(start, end, MARKS[tag])
+        found, anchor, settled = find_patterns(draft.text, draft.cursor(_NEXT_ANCHOR), final)
+        for start, end, tag in found:
+            if not never or folded(draft.text[start:end]) not in never.keys:
+                draft.mark(start, end, MARKS[tag])
+        draft.cursors[_NEXT_ANCHOR], draft.cursors[_PATTERNS_SETTLED] = anchor, settled
+        return settled
 
     def _mark_listed(self, mark: int, final: bool) -> int:
         draft = self._draft
-        at, settled = self._cursors[mark] - draft.base, len(draft.text)
+        at, settled = draft.cursor(mark), len(draft.text)
         for start, end, _ in self._lists[mark].find(draft.text, at, settled, final):
             if end == UNDECIDED:
                 settled = start
                 break
             draft.mark(start, end, mark)
-        self._cursors[mark] = draft.base + settled
+        draft.cursors[mark] = settled
         return settled
 
     def _mark_lookalikes(self) -> int:
         draft = self._draft
-        at = self._cursors[LOOKALIKE] - draft.base
+        at = draft.cursor(LOOKALIKE)
         for found in PLACEHOLDER.finditer(draft.text, at):
             draft.mark(*found.span(), LOOKALIKE)
         unfinished = UNFINISHED.search(draft.text, at)
         settled = unfinished.start() if unfinished else len(draft.text)
-        self._cursors[LOOKALIKE] = draft.base + settled
+        draft.cursors[LOOKALIKE] = settled
         return settled
 
 

@@ -1,12 +1,14 @@
 """The latest names found, so that their later mentions are redacted too."""
 
 import re
-from collections import Counter, OrderedDict
-from collections.abc import Iterator
+from collections import OrderedDict
+from collections.abc import Iterable
 
-from tagstream_plugins.redaction.phrases import UNDECIDED, Key, Phrases, count_down
+from tagstream_plugins.redaction.gate import Gate
+from tagstream_plugins.redaction.phrases import UNDECIDED, Key, Phrases
 from tagstream_plugins.redaction.words import UNSPACED, folded
 
+Mention = tuple[int, int, str]
 MAX_NAMES = 10_000
 # Parts of names, or slips of the model, that do not point to anyone when they stand alone.
 _NO_NAMES = frozenset(
@@ -28,50 +30,49 @@ _CHINESE_TITLES = ("先生", "女士", "小姐", "老师", "医生", "经理")
 
 
 class Remembered:
-    def __init__(self) -> None:
-        self.phrases = Phrases()
+    def __init__(self, gate: Gate) -> None:
+        self._gate, self._phrases = gate, Phrases()
         self._names: OrderedDict[str, list[Key]] = OrderedDict()
-        self._uses: Counter[Key] = Counter()
         self._tags: dict[Key, str] = {}
 
     def learn(self, name: str, tag: str) -> None:
         if name in self._names:
             self._names.move_to_end(name)
             return
-        self._names[name] = forms = list(short_forms(name))
+        self._names[name] = forms = short_forms(name)
         for key in forms:
-            self._uses[key] += 1
             self._tags[key] = tag
-            self.phrases.add(key)
+            self._phrases.add(key)
+            self._gate.watch_for(key[0])
         if len(self._names) > MAX_NAMES:
             for key in self._names.popitem(last=False)[1]:
-                if count_down(self._uses, key):
-                    self.phrases.remove(key)
+                if self._phrases.remove(key):
                     del self._tags[key]
 
-    def mentions(
-        self, text: str, at: int, stop: int, final: bool
-    ) -> Iterator[tuple[int, int, str]]:
+    def mentions(self, text: str, at: int, stop: int, final: bool) -> Iterable[Mention]:
         """As `Phrases.find`, with each mention's tag."""
-        for start, end, key in self.phrases.find(text, at, stop, final):
-            if end == UNDECIDED:
-                yield start, end, ""
-            elif key[0] not in _EVERYDAY or text[start].isupper() or len(key) > 1:
-                yield start, end, self._tags[key]
+        if not self._tags or (at := self._gate.next_phrase(text, at, stop)) == stop:
+            return ()
+        return (
+            (start, end, "" if end == UNDECIDED else self._tags[key])
+            for start, end, key in self._phrases.find(text, at, stop, final)
+            if end == UNDECIDED or key[0] not in _EVERYDAY or text[start].isupper() or len(key) > 1
+        )
 
 
-def short_forms(name: str) -> Iterator[Key]:
+def short_forms(name: str) -> list[Key]:
     """The ways to mention someone: by the whole name, or any part that can stand alone."""
     words = folded(name)
     parts = [word for word in words if len(word) > 1 and word.isalpha() and word not in _NO_NAMES]
-    yield from ((word,) for word in parts)
+    forms: list[Key] = [(word,) for word in parts]
     if len(words) > 1 and (parts or any(map(str.isdigit, words))):
-        yield words
+        forms.append(words)
     if len(parts) > 1:
-        yield ("".join(parts),)  # as in @MariaLopez
-    for run in _RUNS.findall(name):
-        yield folded(run)
+        forms.append(("".join(parts),))  # as in @MariaLopez
+    for run in () if name.isascii() else _RUNS.findall(name):
+        forms.append(folded(run))
         if len(run) in (3, 4):
-            yield folded(run[-2:])
+            forms.append(folded(run[-2:]))
         if len(run) <= 3:  # one character is too common to stand alone
-            yield from (folded(run[0] + title) for title in _CHINESE_TITLES)
+            forms += [folded(run[0] + title) for title in _CHINESE_TITLES]
+    return forms

@@ -1,24 +1,26 @@
 """A stream of whatever a model suspects, not only of its best path."""
 
+import re
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from tagstream.errors import TagstreamError
+from tagstream.labels import span_rows
 from tagstream.model import Model
-from tagstream.stage import Part
-from tagstream.stream import Stream
+from tagstream.stream import joined
 from tagstream_plugins.tasks.tagging.labeller import SpanLabeller
 from tagstream_plugins.tasks.tagging.shortcut import Shortcut
 
 MAX_LAG = 64  # long, so that a decision is hardly ever forced
+# A model may run on into the punctuation or possessive beside a name.
+_tells_nothing = re.compile(r"""['’][sS]|[][(){}<>'’"“”`*_,.;:!?，。：]+""").fullmatch
 
 
 class Suspects:
-    """Starts streams whose labels are to be redacted if they are forced or at `least` this sure.
-
-    `tag` is the model's foremost. A model that is not a tagger gives only its own labels.
-    """
+    """`tags[0]` is the model's foremost. A model that is not a tagger gives only its own labels."""
 
     def __init__(self, model: Model, threshold: float) -> None:
         *front, last = model.pipeline
@@ -30,18 +32,28 @@ class Suspects:
             )
         patient = {"max_lag": MAX_LAG} if hasattr(model.options, "max_lag") else {}
         self.model = model.using(**patient)
-        self.tag, self.least = "PERSON", threshold
-        self.parts: list[Part] = []
+        self.tags, self.least, self.parts = ["PERSON"], threshold, self.model.pipeline
         if labeller:
             weigher = Weigher(labeller, threshold)
-            self.tag, self.least, self.parts = weigher.tags[0], 0.0, [*front, weigher]
+            self.tags, self.least, self.parts = weigher.tags, 0.0, (*front, weigher)
             if Shortcut.fits(model.pipeline, self.model.options):
-                self.parts = [Shortcut(self.parts, self.model.options)]
+                self.parts = (Shortcut(self.parts, self.model.options),)
 
-    def stream(self) -> Stream:
-        if not self.parts:
-            return self.model.stream()
-        return Stream([part.start(self.model.options) for part in self.parts], True)
+    def start(self) -> Any:
+        """The model's `Stages`, or its shortcut's."""
+        return joined([part.start(self.model.options) for part in self.parts])
+
+    def among(self, found: Any, text: str, base: int) -> Iterator[tuple[int, int, str]]:
+        """Where in `text` the labels to redact are, and their tags. A shortcut gives a table."""
+        if type(found) is np.ndarray:
+            spans = [(start, end, self.tags[tag]) for start, end, tag, _, _ in span_rows(found)]
+        else:
+            spans = [
+                (x.start, x.end, x.tag) for x in found if x.forced or x.confidence >= self.least
+            ]
+        for start, end, tag in spans:
+            if not _tells_nothing(text, start - base, end - base):
+                yield start - base, end - base, tag
 
 
 suspects = lru_cache(maxsize=8)(Suspects)

@@ -28,6 +28,8 @@ def fold(word: str) -> str:
 
 
 def folded(phrase: str) -> tuple[str, ...]:
+    if phrase.isascii():
+        return tuple(TOKEN.findall(phrase.lower()))
     return tuple(map(fold, TOKEN.findall(phrase)))
 
 
@@ -38,12 +40,12 @@ def rest_before(text: str, at: int) -> str:
 
 def name_after(rest: str) -> int:
     """How much of the rest of a word belongs to the name it began with: -Ruiz, but not 's."""
-    return _kept(rest, _AFTER_NAMES, 1)
+    return _kept(rest, _AFTER_NAMES, 1) if rest else 0
 
 
 def name_before(rest: str) -> int:
     """Likewise for `rest_before`: Anne-, but not anti-."""
-    return _kept(rest, _BEFORE_NAMES, -1)
+    return _kept(rest, _BEFORE_NAMES, -1) if rest else 0
 
 
 def _kept(rest: str, affixes: set[str], direction: int) -> int:
