@@ -8,6 +8,7 @@ import math
 from functools import cache
 
 import numpy as np
+from numba import types
 
 from tagstream.hmm.compiling import Size
 from tagstream.hmm.emission_kernels import diagonal_moments, diagonal_scores
@@ -34,6 +35,7 @@ GUESSES = {
 }
 ITERATIONS, TOLERANCE = 20, 1e-5
 RUN_UP = 200  # moves that a new HMM filters to find where the stream stands
+_FITTED = types.Tuple([types.float64, types.int64])  # what `fit` returns
 
 
 def guess(states: int) -> Array:
@@ -61,13 +63,13 @@ def refit(fit: int, table: Array, guess: Array, past: Array, go_on: bool, afresh
     # A constant has no spread to go by, except for its rounding errors.
     floor = VARIANCE_FLOOR * (variance if variance > 1e-24 * mean**2 + 1e-80 else 1.0)
 
-    best = call(fit, (0.0, states), (table, rows, floor))[0] if go_on else -np.inf
+    best = call(fit, _FITTED, (table, rows, floor))[0] if go_on else -np.inf
     if afresh:
         rival = guess.copy()
         for j in range(states):
             rival[MEAN, j] = mean + guess[MEAN, j] * math.sqrt(variance + floor)
             rival[VARIANCE, j] *= variance + floor
-        likelihood = call(fit, (0.0, states), (rival, rows, floor))[0]
+        likelihood = call(fit, _FITTED, (rival, rows, floor))[0]
         if likelihood > best:
             best = likelihood
             for row in range(len(table)):
