@@ -120,6 +120,12 @@ def test_a_figure_in_front_hides_nothing(front):
         assert "1" not in redacted(front + secret).removeprefix(front)
 
 
+def test_figures_that_a_word_has_ended_are_not_held():
+    redactor = tagstream.Redactor(threshold=1)
+    assert redactor.feed("the team has 4 1 0 3 4 10 ") == "the team has "
+    assert redactor.feed("3\nand ").startswith("4 1 0 3 4 ")
+
+
 @pytest.mark.parametrize(
     "unit", ["7", "7 ", "7,", "7_", "a", "a.", "a@", "a-", "one ", "(", " ", "[A", "Jo ", "研"]
 )

@@ -7,6 +7,8 @@ from itertools import pairwise
 import pytest
 
 import tagstream
+from benchmarks.redaction_measures import CORPORA, passages
+from tagstream_plugins.redaction import gate
 
 WORDS = """Maria Lopez John_Reed Okafor Anne-Marie O'Connor García zed Morgan Stanley Will will Dr.
 called met the and said anti era at dot com x ext one five oh café e\u0301 🎉 王小明 李华 小明 先生
@@ -44,6 +46,24 @@ def test_chunking_never_matters(options):
         text = text_of(rng)
         whole = "".join(tagstream.redact([text], **options))
         assert "".join(tagstream.redact(cut(text, rng), **options)) == whole, text
+
+
+@pytest.mark.parametrize("options", SETTINGS)
+def test_the_gate_lets_through_only_what_the_rules_would(options, monkeypatch):
+    rng = random.Random(5)
+    plain = "we saw a to do one at the 12 on (ok), so. big old tree".split() * 12  # noqa: SIM905
+    texts = [" ".join(rng.choices(plain + PIECES, k=40)) for _ in range(150)]
+    gated = ["".join(tagstream.redact(cut(text, rng), **options)) for text in texts]
+    monkeypatch.setattr(gate, "Hurrying", type(None))
+    assert gated == ["".join(tagstream.redact(text, **options)) for text in texts]
+
+
+@pytest.mark.parametrize("corpus", CORPORA)
+def test_deciding_early_loses_no_name(corpus, shared):
+    """If a new en-names fails here, raise `suspects.MARGIN`."""
+    patient = tagstream.load("en-names")
+    for text, *_ in passages(shared / "data", corpus, "dev"):
+        assert "".join(tagstream.redact(text)) == "".join(tagstream.redact(text, patient))
 
 
 def test_a_long_text_is_the_same_in_one_piece():

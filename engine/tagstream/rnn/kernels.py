@@ -39,8 +39,12 @@ IDENTITY, RELU, TANH, SIGMOID, SOFTMAX, LOG_SOFTMAX = range(6)
 # weights. The layer reads at `x`, gives its output at `y`, and has `spare` to work in. `mode` is
 # a linear layer's activation, a GRU's residual flag, or how far a window looks ahead.
 # A look-up's `recurrent` points at its scale. `levels` is where the quantised input goes.
-_FIELDS = "kind inputs outputs mode exact weights recurrent x y spare levels"
+# The layers from `head` on can be tried early, and `margin` is the lead that this needs: see `run`.
+_FIELDS = "kind inputs outputs mode exact weights recurrent x y spare levels head margin"
 OPERATION = np.dtype([(name, "i8") for name in _FIELDS.split()])
+# `memory` begins with int64 counters: the steps so far, whether the step now due was given early,
+# and each window's steps in this sentence.
+STEPS, GIVEN, WINDOWS = range(3)
 
 
 @inner(forceinline=True)
@@ -173,23 +177,83 @@ def _look_up(op: Any, packed: Array, ids: Array, step: int, memory: Array) -> No
         prefetch(packed, op.weights + size * (ids[step + 1, column] + 1) * width)
 
 
+@inner(forceinline=True)
+def _slide(op: Any, memory: Array) -> None:
+    """A window drops its oldest input and takes the new one."""
+    kept = op.outputs - op.inputs
+    for i in range(op.y, op.y + kept, LANES):
+        store(memory, i, load(memory, i + op.inputs))
+    for i in range(0, op.inputs, LANES):
+        store(memory, op.y + kept + i, load(memory, op.x + i))
+
+
+@inner(inline="always")  # or it would be compiled twice
+def _apply(
+    program: Array, packed: Array, memory: Array, seen: Array, first: int, stop: int, shift: int
+) -> bool:
+    """Layers `first` to before `stop`, the first reading `shift` further on. False if one waits."""
+    levels, _ = carve(memory, program[0].levels, np.uint8, (4 * (len(memory) - program[0].levels),))
+    for layer in range(first, stop):
+        op = program[layer]
+        x, y, n, exact = op.x + (shift if layer == first else 0), op.y, op.outputs, op.exact
+        if op.kind == LINEAR:
+            _affine(exact, packed, op.weights, memory, x, op.inputs, y, n, levels)
+            if op.mode != IDENTITY:
+                _activate(op.mode, memory, y, n)
+        elif op.kind == ELMAN:
+            _affine(exact, packed, op.recurrent, memory, y, n, op.spare, n, levels)
+            for i in range(0, n, LANES):
+                store(memory, y + i, _tanh(load(memory, op.spare + i) + load(memory, x + i)))
+        elif op.kind == GRU:
+            room = -n // LANES * -LANES
+            h, from_h = y + op.mode * room, op.spare + 3 * room + TILE
+            _affine(exact, packed, op.weights, memory, x, op.inputs, op.spare, 3 * room, levels)
+            _affine(exact, packed, op.recurrent, memory, h, n, from_h, 3 * room, levels)
+            _gate(memory, op.spare, from_h, h, room)
+            for i in range(0, n * op.mode, LANES):
+                store(memory, y + i, load(memory, x + i) + load(memory, h + i))
+        elif op.kind == NORM:
+            _normalise(packed, op.weights, memory, x, y, n)
+        elif op.kind == WINDOW:
+            _slide(op, memory)
+            seen[WINDOWS + layer] += 1
+            if seen[WINDOWS + layer] <= op.mode:
+                return False
+    return True
+
+
+@inner(forceinline=True)
+def _give(last: Any, memory: Array, row: Array) -> bool:
+    """Copy the output to `row`. True if its first value leads all the others by the margin."""
+    leads = True
+    for i in range(last.outputs):
+        row[i] = memory[last.y + i]
+        leads &= i == 0 or row[0] - row[i] > last.margin
+    return leads
+
+
 @kernel(_nrt=False)
 def run(
     program: Array, packed: Array, ids: Array, rows: Array, ends: Array, memory: Array, out: Array
 ) -> int:
     """Take `ids` or `rows` (the other is empty); fill `out` and return how much of it.
 
-    `memory` begins with int64 counters: the steps so far, then each window's in this sentence.
+    If there is a head, each step is tried one step early, as if the sentence ended there. That
+    output stands if its first value leads by the margin.
     """
-    seen, _ = carve(memory, 0, np.int64, (len(program) + 1,))
-    last = program[len(program) - 1]
-    levels, _ = carve(memory, last.levels, np.uint8, (4 * (len(memory) - last.levels),))
-    made = ended = step = 0
+    seen, _ = carve(memory, 0, np.int64, (WINDOWS + len(program),))
+    last, size = program[len(program) - 1], len(program)
+    head, window = last.head, program[last.head - 1]
+    step: Any = np.int64(0)  # a literal would compile `_look_up` a second time
+    made, ended, early = 0, 0, False
     draining = drained = 0  # at a sentence's end: the window being fed zeros, and how many so far
     while True:
-        first, ending = 0, ended < len(ends) and ends[ended] <= seen[0]
-        if ending:
-            if draining == len(program):
+        first, stop, shift = 0, head if seen[GIVEN] else size, 0
+        ending = ended < len(ends) and ends[ended] <= seen[STEPS]
+        if early:
+            first, shift = head, window.inputs  # zeros follow the window
+        elif ending:
+            if draining == size:
                 for i in range(2, last.spare):
                     memory[i] = 0
                 ended, draining = ended + 1, 0
@@ -201,47 +265,16 @@ def run(
             for i in range(0, program[first].inputs, LANES):
                 store(memory, program[first].x + i, spread(0.0))
         elif step < max(len(ids), len(rows)):
+            if len(ids):
+                _look_up(program[0], packed, ids, step, memory)
             for i in range(rows.shape[1] if len(rows) else 0):
                 memory[program[0].x + i] = rows[step, i]
-            step, seen[0] = step + 1, seen[0] + 1
+            step, seen[STEPS] = step + 1, seen[STEPS] + 1
         else:
             return made
 
-        complete = True
-        for layer in range(first, len(program)):
-            op = program[layer]
-            x, y, n, exact = op.x, op.y, op.outputs, op.exact
-            if op.kind == LOOKUP:
-                _look_up(op, packed, ids, step - 1, memory)
-            elif op.kind == LINEAR:
-                _affine(exact, packed, op.weights, memory, x, op.inputs, y, n, levels)
-                if op.mode != IDENTITY:
-                    _activate(op.mode, memory, y, n)
-            elif op.kind == ELMAN:
-                _affine(exact, packed, op.recurrent, memory, y, n, op.spare, n, levels)
-                for i in range(0, n, LANES):
-                    store(memory, y + i, _tanh(load(memory, op.spare + i) + load(memory, x + i)))
-            elif op.kind == GRU:
-                room = -n // LANES * -LANES
-                h, from_h = y + op.mode * room, op.spare + 3 * room + TILE
-                _affine(exact, packed, op.weights, memory, x, op.inputs, op.spare, 3 * room, levels)
-                _affine(exact, packed, op.recurrent, memory, h, n, from_h, 3 * room, levels)
-                _gate(memory, op.spare, from_h, h, room)
-                for i in range(0, n * op.mode, LANES):
-                    store(memory, y + i, load(memory, x + i) + load(memory, h + i))
-            elif op.kind == NORM:
-                _normalise(packed, op.weights, memory, x, y, n)
-            else:
-                kept = n - op.inputs
-                for i in range(y, y + kept, LANES):
-                    store(memory, i, load(memory, i + op.inputs))
-                for i in range(0, op.inputs, LANES):
-                    store(memory, y + kept + i, load(memory, x + i))
-                seen[layer + 1] += 1
-                if seen[layer + 1] <= op.mode:
-                    complete = False
-                    break
-        if complete:
-            for i in range(last.outputs):
-                out[made, i] = memory[last.y + i]
-            made += 1
+        complete = _apply(program, packed, memory, seen, first, stop, shift) and not seen[GIVEN]
+        leads = complete and _give(last, memory, out[made])
+        made += leads if early else complete
+        seen[GIVEN] = early and leads
+        early = head < size and not (early or ending) and seen[WINDOWS + head - 1] >= window.mode

@@ -48,7 +48,7 @@ class Network(Part):
         self.look_ahead = sum(layer.after for layer in layers if layer.type == "window")
         self.program = program = np.zeros(len(layers), kernels.OPERATION)
         blocks: list[np.ndarray] = []
-        x = _round_up(2 * (len(layers) + 1), TILE)
+        x = _round_up(2 * (kernels.WINDOWS + len(layers)), TILE)
         widest = 0 if self.reads_ids else width
         y = x + _round_up(widest, TILE)
         for index, (layer, op) in enumerate(zip(layers, program, strict=True)):
@@ -61,10 +61,11 @@ class Network(Part):
             width = int(op["outputs"])
             widest = max(widest, width)
             x, y = y, y + _round_up(width + LANES, TILE) * (2 if layer.residual else 1)
+            y += _round_up(int(op["inputs"]), TILE) if layer.type == "window" else 0  # stays zero
         self.gives = self.outputs = width
         self.packed = _aligned(blocks)
         cells = [layer.size for layer in layers if layer.type == "gru"]
-        program["spare"] = y
+        program["spare"], program["head"] = y, len(layers)
         program["levels"] = y = y + max(widest, 6 * max(cells, default=0)) + 4 * TILE
         self.state_size = _round_up(y + widest // 4 + LANES, LANES)
 

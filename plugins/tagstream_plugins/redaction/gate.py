@@ -26,8 +26,10 @@ Reader = Callable[[str, int, int, bool], tuple[int, int, Any]]
 
 # The verdicts: no rule applies; no pattern does; any may.
 PLAIN, NO_PATTERN, DOUBTFUL = range(3)
-# What a token may be: the first of a phrase, a sign of an address, or a digit's name.
-_PHRASE, _ADDRESS, _SPOKEN, _ANYTHING = 1, 2, 4, 7
+# What a token may be: the first of a phrase, a sign of an address, a digit's name, or the beginning
+# of one of the last two.
+_PHRASE, _ADDRESS, _SPOKEN, _BEGINNING = 1, 2, 4, 8
+_ANYTHING = _PHRASE | _ADDRESS
 _SLOTS = 65_521  # a prime. Tokens that share a slot only cost time, so none is ever removed.
 _SIGN, _DIGIT, _LETTER, _UNKNOWN = range(4)
 _KINDS = np.array([chr(code).isdigit() + 2 * chr(code).isalpha() for code in range(128)], np.uint8)
@@ -85,7 +87,16 @@ def _first_alarms(numbered: bool, *lists: Phrases) -> Array:
     alarms = np.zeros(_SLOTS, np.uint8)
     firsts = [first for phrases in lists for first in phrases.firsts]
     firsts += ["["] if numbered else []  # the input may hold a placeholder
-    for flag, tokens in {_PHRASE: firsts, _ADDRESS: ADDRESS_SIGNS, _SPOKEN: DIGIT_NAMES}.items():
+    beginnings = [
+        word[: n + 1] for word in (*ADDRESS_SIGNS, *DIGIT_NAMES) for n in range(len(word))
+    ]
+    flagged = {
+        _PHRASE: firsts,
+        _ADDRESS: ADDRESS_SIGNS,
+        _SPOKEN: DIGIT_NAMES,
+        _BEGINNING: beginnings,
+    }
+    for flag, tokens in flagged.items():
         for token in tokens:
             _flag(alarms.data, token, flag)
     return alarms
@@ -98,13 +109,14 @@ def _token(alarms: Array, text: str, at: int) -> tuple[int, int, int]:
     for end in range(at, len(text)):
         code = code_point(text, end)
         if code >= len(_KINDS):
-            break
+            return at, _UNKNOWN, _ANYTHING
         if end > at and _KINDS[code] != kind:
             return end, kind, alarms[slot]
         kind, slot = _KINDS[code], (slot * 256 + _SMALL[code]) % _SLOTS
         if kind == _SIGN:
             return end + 1, kind, alarms[slot] if code != _SPACE else 0
-    return at, _UNKNOWN, _ANYTHING  # not ASCII, or unfinished
+    is_ordinary = kind == _LETTER and not alarms[slot] & _BEGINNING  # though unfinished
+    return len(text), kind, _PHRASE if is_ordinary else _ANYTHING
 
 
 @kernel

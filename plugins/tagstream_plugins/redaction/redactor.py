@@ -50,9 +50,10 @@ class Redactor(Filter):
         **options: Any,
     ) -> None:
         self.options = chosen = build_options(RedactionOptions, options)
+        hasty = model == DEFAULT_MODEL  # the only one for which that is known to lose no names
         if isinstance(model, str) and model in registry().entries["models"]:
             model = _load_registered(model)
-        self._suspects = suspects(load(model), chosen.threshold)
+        self._suspects = suspects(load(model), chosen.threshold, hasty)
         self.mapping = {} if mapping is None else mapping
         numbered = chosen.numbered or mapping is not None
         self._numbering = Numbering(self.mapping) if numbered else None

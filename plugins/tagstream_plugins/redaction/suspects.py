@@ -10,11 +10,13 @@ import numpy as np
 from tagstream.errors import TagstreamError
 from tagstream.labels import span_rows
 from tagstream.model import Model
+from tagstream.rnn import RnnScorer
 from tagstream.stream import joined
 from tagstream_plugins.tasks.tagging.labeller import SpanLabeller
 from tagstream_plugins.tasks.tagging.shortcut import Shortcut
 
 MAX_LAG = 64  # long, so that a decision is hardly ever forced
+MARGIN = 11  # nats. A word this surely outside a name need not wait for the last word ahead.
 # A model may run on into the punctuation or possessive beside a name.
 _tells_nothing = re.compile(r"""['’][sS]|[][(){}<>'’"“”`*_,.;:!?，。：]+""").fullmatch
 
@@ -22,7 +24,7 @@ _tells_nothing = re.compile(r"""['’][sS]|[][(){}<>'’"“”`*_,.;:!?，。�
 class Suspects:
     """`tags[0]` is the model's foremost. A model that is not a tagger gives only its own labels."""
 
-    def __init__(self, model: Model, threshold: float) -> None:
+    def __init__(self, model: Model, threshold: float, hasty: bool) -> None:
         *front, last = model.pipeline
         labeller = last if isinstance(last, SpanLabeller) else None
         if model.medium != "text" or (labeller and labeller.scheme.whole):
@@ -34,6 +36,7 @@ class Suspects:
         self.model = model.using(**patient)
         self.tags, self.least, self.parts = ["PERSON"], threshold, self.model.pipeline
         if labeller:
+            front = [p.hasty(MARGIN) if hasty and isinstance(p, RnnScorer) else p for p in front]
             weigher = Weigher(labeller, threshold)
             self.tags, self.least, self.parts = weigher.tags, 0.0, (*front, weigher)
             if Shortcut.fits(model.pipeline, self.model.options):
