@@ -1,7 +1,7 @@
 """Labels, and the sequences that hold them."""
 
-import struct
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -81,8 +81,6 @@ SPAN = np.dtype(
     align=True,
 )
 
-span_rows: Any = struct.Struct("=qqif?7x").iter_unpack  # twice as quick as `tolist`
-
 
 class Spans(Labels):
     """Labels on text, kept as an array of `SPAN` until someone reads them.
@@ -98,11 +96,7 @@ class Spans(Labels):
 
     def _list(self) -> list[Label]:
         if self._labels is None:
-            text, tags, base = self.text, self.tags, self.base
-            self._labels = [
-                Label(text[start - base : end - base], tags[tag], start, end, confidence, forced)
-                for start, end, tag, confidence, forced in span_rows(self.table)
-            ]
+            self._labels = _builder()(self.table, self.tags, self.text, self.base)
         return self._labels
 
     @property
@@ -115,6 +109,13 @@ class Spans(Labels):
 
     def __len__(self) -> int:
         return len(self.table)
+
+
+@cache
+def _builder() -> Any:
+    from tagstream.building import build  # it needs Numba, which is slow to import
+
+    return build
 
 
 NO_LABELS = Labels()

@@ -38,15 +38,30 @@ def _extend(
 
 
 @inner
-def _best_tip(tips: Array, shift: int, best: Array, bonus: Array, ending: bool) -> int:
-    """The best tip, or the best that may end the sentence; -1 if there is none."""
-    chosen, top = -1, -np.inf
+def _best_tips(tips: Array, shift: int, best: Array, endings: Array) -> tuple[int, int]:
+    """The best tip, and the best that may end the sentence or else -1."""
+    leader, closer, top, closing = -1, -1, -np.inf, -np.inf
     for tip in tips:
         state = tip & ((1 << shift) - 1)
-        score = best[state] + bonus[state] if ending else best[state]
-        if score > top:
-            chosen, top = tip, score
-    return chosen
+        if best[state] > top:
+            leader, top = tip, best[state]
+        if best[state] + endings[state] > closing:
+            closer, closing = tip, best[state] + endings[state]
+    return leader, closer
+
+
+@inner
+def _overdue(
+    parents: Array, tips: Array, shift: int, best: Array, endings: Array, root: int, max_lag: int
+) -> int:
+    """The node to force after `root`: the best path's, unless no path through it could close."""
+    leader, closer = _best_tips(tips, shift, best, endings)
+    oldest = (((root >> shift) + 2) << shift) - 1
+    chosen = ancestor(parents, leader, oldest)
+    for tip in tips:
+        if endings[tip & ((1 << shift) - 1)] > -np.inf and ancestor(parents, tip, oldest) == chosen:
+            return chosen
+    return ancestor(parents, closer, oldest) if max_lag and closer >= 0 else chosen
 
 
 @inner(forceinline=True)
@@ -145,45 +160,30 @@ def search_dense(
         ending = ended < len(ends) and ends[ended] <= step
         if not ending and index == len(scores):
             break
-        forced = False
+        node, forced = root, False
         if ending:
-            ended += 1
+            leader, closer = _best_tips(tips[:alive], shift, best, endings)
+            if alive:
+                node, forced = (leader, True) if closer < 0 else (closer, False)
+            ended, alive = ended + 1, 0
         else:
-            slot = step & ring
+            row, slot = scores[index], step & ring
             back = parents[slot << shift :]
-            _extend(table, scores[index], tips[:alive], shift, work, slot, back)
+            _extend(table, row, tips[:alive], shift, work, slot, back)
             for j in range(0 if alive else states):
                 back[j] = root
             for heed in (True, False):
-                found = _prune(scores[index], heed, endings, beam, work, slot, tips)
-                if found:
+                alive = _prune(row, heed, endings, beam, work, slot, tips)
+                if alive:
                     break
                 ints[SPOILT] = step + 1  # no legal path has a score: go by the transitions alone
-            for k in range(found):
+            for k in range(alive):
                 tips[k] |= step << shift
-            alive, step, index = found, step + 1, index + 1
-        if not alive:
-            continue
-
-        if ending:
-            node = _best_tip(tips[:alive], shift, best, endings, ending)
-            if node < 0:
-                node, forced = _best_tip(tips[:alive], shift, best, endings, forced), True
-            alive = 0
-        else:
-            node = agreed(parents, tips[:alive], root)
-            if node == root and step - 1 - (root >> shift) > max_lag:
-                oldest = (((root >> shift) + 2) << shift) - 1
-                chosen = ancestor(
-                    parents, _best_tip(tips[:alive], shift, best, endings, ending), oldest
-                )
-                closer = _best_tip(tips[:alive], shift, best, endings, not ending)
-                closable = False
-                for tip in tips[:alive]:
-                    if endings[tip & ((1 << shift) - 1)] > -np.inf:
-                        closable |= ancestor(parents, tip, oldest) == chosen
-                if max_lag and closer >= 0 and not closable:  # or closing might be left no path
-                    chosen = ancestor(parents, closer, oldest)
+            step, index = step + 1, index + 1
+            if alive:
+                node = agreed(parents, tips[:alive], root)
+            if alive and node == root and step - 1 - (root >> shift) > max_lag:
+                chosen = _overdue(parents, tips[:alive], shift, best, endings, root, max_lag)
                 alive, forced = force(parents, tips[:alive], chosen), True
                 node = agreed(parents, tips[:alive], root)
         if node != root:

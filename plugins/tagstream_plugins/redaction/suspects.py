@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from tagstream.errors import TagstreamError
-from tagstream.labels import span_rows
 from tagstream.model import Model
 from tagstream.rnn import RnnScorer
 from tagstream.stream import joined
@@ -49,7 +48,7 @@ class Suspects:
     def among(self, found: Any, text: str, base: int) -> Iterator[tuple[int, int, str]]:
         """Where in `text` the labels to redact are, and their tags. A shortcut gives a table."""
         if type(found) is np.ndarray:
-            spans = [(start, end, self.tags[tag]) for start, end, tag, _, _ in span_rows(found)]
+            spans = [(start, end, self.tags[tag]) for start, end, tag, _, _ in found.tolist()]
         else:
             spans = [
                 (x.start, x.end, x.tag) for x in found if x.forced or x.confidence >= self.least
