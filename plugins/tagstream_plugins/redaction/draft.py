@@ -21,7 +21,7 @@ NEVER, ALWAYS, PHONE, CARD, EMAIL, LOOKALIKE = range(250, 256)
 MARKS = dict(zip(PATTERN_TAGS, (PHONE, CARD, EMAIL), strict=True))
 MAX_RUN = 400  # characters under one placeholder
 
-_BETWEEN_NAMES = " \xa0"
+_BETWEEN_NAMES = " ", "\xa0"
 _MARKED = re.compile(b"[^\0%c]" % NEVER)
 _SAME = re.compile(rb"(.)\1{0,%d}" % MAX_RUN, re.DOTALL)
 _LINE = re.compile(r"[^\s](?:[^\n\r\v\f\x85\u2028\u2029]*[^\s])?")
@@ -127,11 +127,8 @@ class Draft:
             end = _SAME.match(marks, end, safe).end()  # type: ignore[union-attr]
             is_name = mark < NEVER and _is_letter(text, end - 1)
             rest = REST.match(text, end)[0] if is_name else ""  # type: ignore[index]
-            beyond = end + len(rest)
-            if (
-                beyond + (mark < NEVER and text[beyond : beyond + 1] in _BETWEEN_NAMES) >= safe
-                and not final
-            ):
+            may_go_on = mark < NEVER and text.startswith(_BETWEEN_NAMES, end + len(rest))
+            if end + len(rest) + may_go_on >= safe and not final:
                 return UNDECIDED
             grown = end + name_after(rest)
             while end < grown and marks[end] in (0, mark):

@@ -5,7 +5,9 @@ It runs in the same compiled call as the model, since a call costs more than its
 """
 
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
+from itertools import accumulate, chain
+from types import MethodType
 from typing import Any
 
 import numba
@@ -43,23 +45,20 @@ class Gate:
         self._alarms = _first_alarms(numbered, *lists).copy()
         self._slots = self._alarms.data
         #: No phrase starts from `at` to before `next_phrase(text, at, stop)`.
-        self.next_phrase = partial(_compiled_next_phrase(), self._alarms)
+        self.next_phrase = MethodType(_compiled_next_phrase(), self._alarms)  # a quicker `partial`
 
     def watch_for(self, first: str) -> None:
         """Stop at this token from now on, since a phrase begins with it."""
         _flag(self._slots, first, _PHRASE)
 
-    def reader(self, model: Any) -> Reader:
-        """For a model's `Stages`. Only a shortcut is quick enough for the gate to matter."""
-        if not isinstance(model, Hurrying):
-            return partial(_read_slowly, model)
+    def reader(self, model: Any) -> tuple[Reader, object]:
+        """For a model's `Stages`: a reader, and what must be kept for as long as it is used."""
+        if not isinstance(model, Hurrying):  # too slow for the gate to matter
+            return MethodType(_read_slowly, model), None
         address, compiled = _compiled_read()
-        pinned = Pinned(
-            np.array([address, model.shortcut.tables.address]), model.memory, self._alarms
-        )
-        read: Any = partial(compiled, pinned.address)
-        read.keeps_alive = pinned, model
-        return read
+        addresses = np.array([address, model.shortcut.tables.address])
+        pinned = Pinned(addresses, model.memory, self._alarms)
+        return MethodType(compiled, pinned.address), (pinned, model)
 
 
 def _read_slowly(model: Any, text: str, base: int, at: int, final: bool) -> tuple[int, int, Any]:
@@ -85,20 +84,12 @@ def _flag(slots: memoryview, token: str, flag: int) -> None:
 @lru_cache(maxsize=4)
 def _first_alarms(numbered: bool, *lists: Phrases) -> Array:
     alarms = np.zeros(_SLOTS, np.uint8)
-    firsts = [first for phrases in lists for first in phrases.firsts]
-    firsts += ["["] if numbered else []  # the input may hold a placeholder
-    beginnings = [
-        word[: n + 1] for word in (*ADDRESS_SIGNS, *DIGIT_NAMES) for n in range(len(word))
-    ]
-    flagged = {
-        _PHRASE: firsts,
-        _ADDRESS: ADDRESS_SIGNS,
-        _SPOKEN: DIGIT_NAMES,
-        _BEGINNING: beginnings,
-    }
-    for flag, tokens in flagged.items():
-        for token in tokens:
-            _flag(alarms.data, token, flag)
+    for token in chain("[" if numbered else "", *(phrases.firsts for phrases in lists)):
+        _flag(alarms.data, token, _PHRASE)  # "[" may begin a placeholder in the input
+    for word in (*ADDRESS_SIGNS, *DIGIT_NAMES):
+        _flag(alarms.data, word, _ADDRESS if word in ADDRESS_SIGNS else _SPOKEN)
+        for beginning in accumulate(word):
+            _flag(alarms.data, beginning, _BEGINNING)
     return alarms
 
 

@@ -5,7 +5,6 @@ far its marks are settled. The draft writes out what all have settled, adding re
 Most text needs only the model: the `Gate` says when.
 """
 
-import re
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, MutableMapping
 from functools import lru_cache
 from typing import Any
@@ -26,7 +25,7 @@ from tagstream_plugins.redaction.remembered import Remembered
 from tagstream_plugins.redaction.suspects import suspects
 from tagstream_plugins.redaction.words import folded
 
-BLOCK = 1 << 12  # characters worked on at a time
+BLOCK = 1 << 13  # characters; a longer chunk is fed in pieces
 _NEXT_ANCHOR, _PATTERNS_SETTLED = range(2)  # cursors; the other rules go by their marks
 _load_registered = lru_cache(maxsize=4)(load)
 
@@ -50,7 +49,7 @@ class Redactor(Filter):
         **options: Any,
     ) -> None:
         self.options = chosen = build_options(RedactionOptions, options)
-        hasty = model == DEFAULT_MODEL  # the only one for which that is known to lose no names
+        hasty = model == DEFAULT_MODEL  # only it is known to lose no name by deciding early
         if isinstance(model, str) and model in registry().entries["models"]:
             model = _load_registered(model)
         self._suspects = suspects(load(model), chosen.threshold, hasty)
@@ -79,11 +78,19 @@ class Redactor(Filter):
             self._unread = chunk  # more of the same word settles nothing
             return ""
         self._unread = ""
-        if len(chunk) <= BLOCK and not self.options.lines:
-            return self._advance(chunk, False)
-        *lines, rest = re.split("(?<=\n)", chunk) if self.options.lines else [chunk]
-        ended = [self._in_blocks(line) + self.flush() for line in lines]
-        return "".join(ended) + self._in_blocks(rest)
+        if len(chunk) > BLOCK or (self.options.lines and "\n" in chunk):
+            return "".join(self._in_pieces(chunk))
+
+        self.closed = True  # and it stays so if anything below fails, as marks may be missing
+        draft = self._draft
+        text, at = draft.add(chunk, False), draft.at
+        verdict, safe, found = self._read(text, draft.base, at, False)
+        if verdict == PLAIN and draft.marked <= at:
+            out, draft.at = draft.original[at:safe], safe
+        else:
+            out = self._apply_rules(verdict, safe, found, False)
+        self.closed = False
+        return out
 
     def flush(self) -> str:
         """End a message and return the rest of it. Names and numbers carry over to the next."""
@@ -97,30 +104,22 @@ class Redactor(Filter):
         """End the input and return the rest. Do not call it on input that was cut short."""
         if self.closed:
             return ""
-        rest = self._advance(self._unread, True)
-        self.closed, self._unread = True, ""
-        return rest
+        self.closed, draft = True, self._draft
+        text, self._unread = draft.add(self._unread, True), ""
+        return self._apply_rules(*self._read(text, draft.base, draft.at, True), True)
 
     def _begin(self) -> None:
-        self._read = self._gate.reader(self._suspects.start())
+        self._read, self._kept_for_read = self._gate.reader(self._suspects.start())
         self._draft = Draft(self._suspects.tags[0], self._remembered, self._numbering)
         self.closed, self._unread = False, ""
 
-    def _in_blocks(self, text: str) -> str:
-        starts = range(0, len(text), BLOCK)
-        return "".join([self._advance(text[at : at + BLOCK], False) for at in starts])
-
-    def _advance(self, chunk: str, final: bool) -> str:
-        self.closed = True  # and it stays so if anything below fails, as marks may be missing
-        draft = self._draft
-        text, at = draft.add(chunk, final), draft.at
-        verdict, safe, found = self._read(text, draft.base, at, final)
-        if verdict == PLAIN and draft.marked <= at:
-            out, draft.at = draft.original[at:safe], safe
-        else:
-            out = self._apply_rules(verdict, safe, found, final)
-        self.closed = False
-        return out
+    def _in_pieces(self, text: str) -> Iterator[str]:
+        for number, line in enumerate(text.split("\n") if self.options.lines else [text]):
+            if number:
+                self._unread += "\n"
+                yield self.flush()
+            for at in range(0, len(line), BLOCK // 2):
+                yield self.feed(line[at : at + BLOCK // 2])
 
     def _apply_rules(self, verdict: int, safe: int, found: Any, final: bool) -> str:
         draft = self._draft

@@ -27,6 +27,7 @@ from tagstream_plugins.tokenizers.text import CharacterTokenizer, WordTokenizer
 
 Array = np.ndarray
 _INT = np.dtype(np.int64)
+_SPARE = 2400  # at the end of a stream's memory: scratch enough for a small chunk
 _STAGES = ("scan", "extract", "score", "search", "gather")
 # Everything small, in one record. `cuts` divides a stream's memory among the stages.
 _PLAN = np.dtype(
@@ -57,7 +58,7 @@ class Shortcut(Part):
         cuts = np.cumsum([*sizes, searching.ints.size, searching.work.size], dtype=_INT)
         settings = tokenizer.mode, scorer.look_ahead, options.max_lag, cuts, decoder.beam
         style = spans.unspaced, spans.slope, spans.offset, spans.suspicion
-        self.size, self.tags = int(cuts[-1]), spans.tags
+        self.size, self.tags = int(cuts[-1]) + _SPARE, spans.tags
         self.tables = Pinned(
             np.array([(*_addresses(), *settings, *style)], _PLAN), tokenizer.kinds, tokenizer.plain,
             features.templates, features.plain, features.listed, features.rows,
@@ -142,11 +143,12 @@ def advance(
     scoring, _ = carve(memory, c, np.float32, (2 * (d - c),))
     work, _ = carve(memory, e, np.float64, ((f - e) // states, states))
 
-    # What passes between the stages shares one allocation, with room for every possible step.
+    # What passes between the stages shares one array, with room for every possible step.
     skipped = max(scanning[CURSOR] - 1 - base, 0)
     base, length = base + skipped, len(text) - skipped
     room = length + plan.look_ahead + plan.max_lag + 2
-    scratch = np.empty(room * (_STEP_SIZE + (width + 1) // 2 + (states + 1) // 2), np.int64)
+    size = room * (_STEP_SIZE + (width + 1) // 2 + (states + 1) // 2)
+    scratch = memory[f:] if size <= _SPARE else np.empty(size, np.int64)
     codes, at = carve(scratch, 0, np.uint32, (length,))
     spans, at = carve(scratch, at, np.int64, (room, 2))
     ends, at = carve(scratch, at, np.int64, (room,))
@@ -169,7 +171,6 @@ def advance(
     gather = runs[:steps], spans, ends, scanning[CURSOR], *style, gathering, found
     made = call(plan.gather, _COUNT, gather)
     if not made:
-        keep(scratch)
         return gathering[SETTLED], None
     labels = np.empty(made, SPAN)
     for i in range(made):
