@@ -48,19 +48,10 @@ STEPS, GIVEN, WINDOWS = range(3)
 
 
 @inner(forceinline=True)
-def _affine(
-    exact: int, packed: Array, at: int, memory: Array, x: int, inputs: int, y: int, outputs: int,
-    levels: Array,
-) -> None:  # fmt: skip
-    """y = W·x + b."""
+def _quantise(exact: int, memory: Array, x: int, inputs: int, levels: Array) -> tuple[Any, Any]:
+    """Fill `levels`, and return the low and step for which x is about low + step * levels."""
     if exact:
-        for i in range(0, outputs, LANES):
-            sums = load(packed, at)
-            for j in range(inputs):
-                sums = sums + memory[x + j] * load(packed, at + 4 * LANES * (j + 1))
-            store(memory, y + i, sums)
-            at += 4 * LANES * (inputs + 1)
-        return
+        return np.float32(0), np.float32(0)
     lows = highs = load(memory, x)
     for i in range(LANES, inputs, LANES):
         lows, highs = smaller(lows, load(memory, x + i)), larger(highs, load(memory, x + i))
@@ -69,7 +60,24 @@ def _affine(
     gain = np.float32(1) / step
     for i in range(0, inputs, LANES):
         store(levels, i, (load(memory, x + i) - low) * gain + 0.5)
-    groups = (inputs + GROUP - 1) // GROUP
+    return low, step
+
+
+@inner(forceinline=True)
+def _affine(
+    exact: int, packed: Array, at: int, memory: Array, x: int, inputs: int, y: int, outputs: int,
+    levels: Array, scale: tuple[Any, Any],
+) -> None:  # fmt: skip
+    """y = W·x + b. Unless it is `exact`, it reads x as `_quantise` gave it."""
+    if exact:
+        for i in range(0, outputs, LANES):
+            sums = load(packed, at)
+            for j in range(inputs):
+                sums = sums + memory[x + j] * load(packed, at + 4 * LANES * (j + 1))
+            store(memory, y + i, sums)
+            at += 4 * LANES * (inputs + 1)
+        return
+    (low, step), groups = scale, (inputs + GROUP - 1) // GROUP
     for i in range(0, outputs, TILE):
         if outputs - i > LANES:
             multiply_tile(TILE, packed, at, levels, groups, step, low, memory, y + i)
@@ -197,19 +205,26 @@ def _apply(
         op = program[layer]
         x, y, n, exact = op.x + (shift if layer == first else 0), op.y, op.outputs, op.exact
         if op.kind == LINEAR:
-            _affine(exact, packed, op.weights, memory, x, op.inputs, y, n, levels)
+            scale = _quantise(exact, memory, x, op.inputs, levels)
+            _affine(exact, packed, op.weights, memory, x, op.inputs, y, n, levels, scale)
             if op.mode != IDENTITY:
                 _activate(op.mode, memory, y, n)
         elif op.kind == ELMAN:
-            _affine(exact, packed, op.recurrent, memory, y, n, op.spare, n, levels)
+            scale = _quantise(exact, memory, y, n, levels)
+            _affine(exact, packed, op.recurrent, memory, y, n, op.spare, n, levels, scale)
             for i in range(0, n, LANES):
                 store(memory, y + i, _tanh(load(memory, op.spare + i) + load(memory, x + i)))
         elif op.kind == GRU:
             room = -n // LANES * -LANES
-            h, from_h = y + op.mode * room, op.spare + 3 * room + TILE
-            _affine(exact, packed, op.weights, memory, x, op.inputs, op.spare, 3 * room, levels)
-            _affine(exact, packed, op.recurrent, memory, h, n, from_h, 3 * room, levels)
-            _gate(memory, op.spare, from_h, h, room)
+            h, gates = y + op.mode * room, 3 * room
+            from_x, from_h = op.spare, op.spare + gates + TILE
+            # Both first: each is a long chain of waits, and the processor can overlap them.
+            h_levels = levels[len(levels) // 2 :]
+            h_scale = _quantise(exact, memory, h, n, h_levels)
+            scale = _quantise(exact, memory, x, op.inputs, levels)
+            _affine(exact, packed, op.recurrent, memory, h, n, from_h, gates, h_levels, h_scale)
+            _affine(exact, packed, op.weights, memory, x, op.inputs, from_x, gates, levels, scale)
+            _gate(memory, from_x, from_h, h, room)
             for i in range(0, n * op.mode, LANES):
                 store(memory, y + i, load(memory, x + i) + load(memory, h + i))
         elif op.kind == NORM:

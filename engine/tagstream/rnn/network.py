@@ -11,12 +11,11 @@ from tagstream.errors import TagstreamError
 from tagstream.rnn import kernels
 from tagstream.rnn.kernels import run
 from tagstream.rnn.layers import Layer
-from tagstream.rnn.vectors import GROUP, LANES, TILE
+from tagstream.rnn.vectors import CACHE_LINE, GROUP, LANES, TILE, aligned_zeros
 from tagstream.stage import NO_ENDS, Part, State, Steps
 
 _KINDS = ("lookup", "linear", "elman", "gru", "window", "norm")
 _ACTIVATIONS = ("linear", "relu", "tanh", "sigmoid", "softmax")
-_CACHE_LINE = 64
 _MAX_WIDTH = 1 << 16
 _NO_IDS, _NO_ROWS = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
 _FLOAT, _ID = np.dtype(np.float32), np.dtype(np.int32)
@@ -56,7 +55,7 @@ class Network(Part):
             op["inputs"], op["outputs"] = width, layer.width(width)
             self.require(0 < op["outputs"] <= _MAX_WIDTH, f"layer {index} has a wrong size")
             for slot, block in self._pack_layer(index, layer, op).items():
-                op[slot] = sum(_round_up(len(block), _CACHE_LINE) for block in blocks)
+                op[slot] = sum(_round_up(len(block), CACHE_LINE) for block in blocks)
                 blocks.append(block.reshape(-1).view(np.int8))
             width = int(op["outputs"])
             widest = max(widest, width)
@@ -67,7 +66,7 @@ class Network(Part):
         cells = [layer.size for layer in layers if layer.type == "gru"]
         program["spare"], program["head"] = y, len(layers)
         program["levels"] = y = y + max(widest, 6 * max(cells, default=0)) + 4 * TILE
-        self.state_size = _round_up(y + widest // 4 + LANES, LANES)
+        self.state_size = _round_up(y + widest // 2 + 2 * LANES, LANES)
 
     def _pack_layer(self, index: int, layer: Layer, op: Any) -> dict[str, np.ndarray]:
         inputs, outputs = int(op["inputs"]), int(op["outputs"])
@@ -184,9 +183,8 @@ def _pad(array: np.ndarray, unit: int, axis: int = 0, fill: float = 0) -> np.nda
 
 def _aligned(blocks: list[np.ndarray]) -> np.ndarray:
     """The blocks in one array, each starting a cache line."""
-    starts = np.cumsum([0] + [_round_up(len(block), _CACHE_LINE) for block in blocks])
-    room = np.zeros(starts[-1] + _CACHE_LINE, np.int8)
-    packed = room[-room.ctypes.data % _CACHE_LINE :]
+    starts = np.cumsum([0] + [_round_up(len(block), CACHE_LINE) for block in blocks])
+    packed = aligned_zeros(starts[-1])
     for start, block in zip(starts, blocks, strict=False):
         packed[start : start + len(block)] = block
     return packed

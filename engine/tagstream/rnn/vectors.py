@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -20,9 +21,20 @@ LANES = 8
 # An int8 matrix is packed in tiles of 32 rows: their float32 scales, sums and biases, then the
 # weights, four columns at a time.
 TILE, GROUP, TILE_HEADER = 32, 4, 3 * 32 * 4
+CACHE_LINE, _HUGE_PAGE = 64, 1 << 21
 
 I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 FLOATS, INTS, BYTES = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), I32, I8))
+
+
+def aligned_zeros(size: int) -> np.ndarray:
+    """So many bytes, from the start of a cache line.
+
+    A large table starts a huge page, which NumPy asks Linux for: reading at random is then quicker.
+    """
+    unit = _HUGE_PAGE if size >= _HUGE_PAGE else CACHE_LINE
+    room = np.zeros(size + 2 * unit, np.int8)
+    return room[-room.ctypes.data % unit :][:size]
 
 
 class Vector(types.Type):

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from tagstream.errors import TagstreamError
+from tagstream.rnn.vectors import aligned_zeros
 from tagstream.stage import Part, State, Steps, Text
 from tagstream_plugins.features import hashing
 from tagstream_plugins.features.hashing import MAX_GRAM, MEMORY, extract
@@ -129,6 +130,8 @@ def _plain_forms(variants: np.ndarray) -> np.ndarray:
 
 def _table(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Never more than half full, so every search ends, and soon."""
-    table = np.full((2 << len(keys).bit_length(), 2), -1, _ID)
+    slots = 2 << len(keys).bit_length()
+    table = aligned_zeros(slots * 2 * _ID.itemsize).view(_ID).reshape(slots, 2)
+    table.fill(-1)
     hashing.fill(table, keys, values.astype(_ID))
     return table

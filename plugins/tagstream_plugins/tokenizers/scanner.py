@@ -194,6 +194,27 @@ def _word_end(c: Array, k: Array, n: int, after_letter: bool) -> int:
     return max(i, _character_end(c, k))
 
 
+@inner(inline="always")  # or its helpers would be compiled once more
+def _token_length(
+    codes: Array, at: int, mode: int, flush: bool, kinds: Array, plain: Array, view: Array
+) -> int:
+    """The length of the token at `at`, or 0 if text that is yet to come could change it."""
+    c, k, n = view[: MAX_TOKEN + 3], view[MAX_TOKEN + 3 :], 0
+    while n < MAX_TOKEN and at + n < len(codes) and kinds[codes[at + n]] < SPACE:
+        code = codes[at + n]
+        c[n], k[n] = plain[code] if code < FOLDED else code, kinds[code]
+        n += 1
+    for i in range(n, n + 3):
+        c[i], k[i] = 0, SPACE
+    is_open = n < MAX_TOKEN and at + n == len(codes) and not flush
+    if mode == WORDS:
+        return 0 if is_open else _word_end(c, k, n, at > 0 and kinds[codes[at - 1]] <= CASELESS)
+    is_run = mode == CHARACTERS_AND_RUNS and k[0] <= DIGIT
+    length = _run_end(c, k) if is_run else _character_end(c, k)
+    undecided = is_run and k[length - 1] == DIGIT and c[length] in (DOT, COMMA)
+    return 0 if is_open and length + undecided >= n else length
+
+
 @kernel(_nrt=False)
 def scan(
     codes: Array,
@@ -211,7 +232,6 @@ def scan(
     Both need room for one more than the number of characters. A word is complete at the next
     white space, a character at the next character.
     """
-    c, k = state[VIEW : VIEW + MAX_TOKEN + 3], state[VIEW + MAX_TOKEN + 3 :]
     at, made, ended = state[CURSOR] - base, 0, 0
     while at <= len(codes):
         if at == len(codes) or kinds[codes[at]] >= SPACE:
@@ -228,29 +248,16 @@ def scan(
             at += 1
             continue
 
-        # Look no further than the token can need: most characters are followed by a plain one.
-        n, reach = 0, MAX_TOKEN
+        # Most characters are a token alone, and are followed by a plain one.
+        length = 0
         if mode != WORDS and at + 1 < len(codes):
             alone = kinds[codes[at]] > DIGIT or mode == CHARACTERS
             if alone and kinds[codes[at + 1]] != MARK and kinds[codes[at + 1]] != SYMBOL:
-                reach = 1
-        while n < reach and at + n < len(codes) and kinds[codes[at + n]] < SPACE:
-            code = codes[at + n]
-            c[n], k[n] = plain[code] if code < FOLDED else code, kinds[code]
-            n += 1
-        for i in range(n, n + 3):
-            c[i], k[i] = 0, SPACE
-        is_open = n < reach and at + n == len(codes) and not flush
-        if mode == WORDS:
-            if is_open:
-                break
-            length = _word_end(c, k, n, at > 0 and kinds[codes[at - 1]] <= CASELESS)
-        else:
-            is_run = mode == CHARACTERS_AND_RUNS and k[0] <= DIGIT
-            length = _run_end(c, k) if is_run else _character_end(c, k)
-            undecided = is_run and k[length - 1] == DIGIT and c[length] in (DOT, COMMA)
-            if is_open and length + undecided >= n:
-                break
+                length = 1
+        if not length:
+            length = _token_length(codes, at, mode, flush, kinds, plain, state[VIEW:])
+        if not length:
+            break
         out[made, 0], out[made, 1] = base + at, base + at + length
         made, at = made + 1, at + length
         state[STEPS] += 1
