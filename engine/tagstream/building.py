@@ -31,7 +31,7 @@ _put = _c_api("PyList_SetItem", types.int32, _OBJECT, _SIZE, _OBJECT)
 _drop = _c_api("Py_DecRef", types.void, _OBJECT)
 
 
-@kernel
+@kernel(nogil=False)
 def _fill(labels: int, table: np.ndarray, tags: int, text: int, base: int, kind: int) -> None:
     fields = np.empty(6, np.intp)
     for index in range(len(table)):
@@ -51,7 +51,6 @@ def _fill(labels: int, table: np.ndarray, tags: int, text: int, base: int, kind:
         _put(labels, index, label)
 
 
-_fill.targetoptions["nogil"] = False
 _compiled = entry(_fill, 0, np.empty(4, SPAN)[::2], 0, 0, 0, 0)  # a table of any stride
 
 

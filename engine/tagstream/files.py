@@ -101,8 +101,11 @@ def check_writable(path: PathLike, sparing: Iterable[PathLike] = ()) -> None:
         raise TagstreamError(f"Cannot write {path}: it is also an input.")
 
 
-def write_atomically(path: PathLike, data: bytes) -> None:
-    """As writing in place would, this follows a link and keeps who may read the file."""
+def write_atomically(path: PathLike, data: bytes, private: bool = False) -> None:
+    """As writing in place would, this follows a link and keeps who may read the file.
+
+    Only its owner may read a `private` one, whoever could before.
+    """
     target = Path(os.path.realpath(path))
     draft = target.parent / f".tagstream-{os.urandom(4).hex()}"
     try:
@@ -110,8 +113,9 @@ def write_atomically(path: PathLike, data: bytes) -> None:
             Path(path).write_bytes(data)
             return
         try:
+            draft.touch(0o600 if private else 0o666)
             with draft.open("wb") as file:
-                if target.exists():
+                if target.exists() and not private:
                     shutil.copymode(target, draft)
                 file.write(data)
                 file.flush()

@@ -25,7 +25,7 @@ def kernel(function: Callable[..., Any] | None = None, /, **flags: Any) -> Any:
     """Decorate a kernel, as `@kernel` or `@kernel(fastmath=FAST)`."""
     if function is None:
         return lambda function: kernel(function, **flags)
-    compiled = _njit(function, nogil=True, **(_USUAL | flags))
+    compiled = _njit(function, **(_USUAL | {"nogil": True} | flags))
     with suppress(RuntimeError):  # Numba found nowhere to write its cache
         compiled._cache = _Cache(function)
     return compiled

@@ -53,7 +53,7 @@ class Task:
     def shortcut(self, pipeline: tuple[Part, ...], options: Any) -> Part | None:
         """One part that gives the same labels as the whole pipeline, sooner, if there is one.
 
-        It also has `tag(text)`, for a short whole text.
+        It also has `tag(text)`, for a short whole text, and its state has `read` as `Stages` does.
         """
         return None
 

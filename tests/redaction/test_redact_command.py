@@ -17,8 +17,11 @@ def test_files_share_their_numbers_and_keep_their_line_ends(launch, tmp_path):
     )
 
 
-def test_map_and_restore(launch, tmp_path):
+@pytest.mark.parametrize("was_public", [False, True])
+def test_map_and_restore(launch, tmp_path, was_public):
     path = tmp_path / "map.json"
+    if was_public:
+        path.touch(0o644)
     masked = launch("redact", "--map", path, input=TEXT).stdout
     assert json.loads(path.read_text())["[PERSON_2]"] == "John Reed"
     assert "Reed" not in masked and path.stat().st_mode & 0o077 == 0

@@ -88,8 +88,5 @@ def _read_map(path: Path) -> dict[str, str]:
 
 
 def _write_map(path: Path, mapping: dict[str, str]) -> None:
-    mask = os.umask(0o077)  # it holds everything that was removed
-    try:
-        write_atomically(path, msgspec.json.format(msgspec.json.encode(mapping)) + b"\n")
-    finally:
-        os.umask(mask)
+    text = msgspec.json.format(msgspec.json.encode(mapping)) + b"\n"
+    write_atomically(path, text, private=True)  # it holds everything that was removed

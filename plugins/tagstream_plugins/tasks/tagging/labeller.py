@@ -10,7 +10,7 @@ from tagstream.decode import RUN
 from tagstream.errors import TagstreamError
 from tagstream.jit import inner, kernel
 from tagstream.labels import NO_LABELS, SPAN, Label, Labels, Spans
-from tagstream.stage import Part, State, Steps
+from tagstream.stage import Part, State, Steps, Text
 from tagstream_plugins.tasks.tagging.scheme import Scheme
 
 Array = np.ndarray
@@ -79,7 +79,8 @@ class Gathering(State):
 
     def gather(self, runs: Array, steps: Steps, roles: Array) -> Array:
         part, memory, spans = self.labeller, self.memory, steps.spans
-        if getattr(runs, "dtype", None) != RUN or spans.shape[1:] != (2,):
+        of_text = type(steps.data) is Text and spans.shape[1:] == (2,)
+        if getattr(runs, "dtype", None) != RUN or not of_text:
             raise TagstreamError(
                 "The span labeller needs a text tokenizer and a decoder before it."
             )
