@@ -8,7 +8,7 @@ The acoustic model has a recipe of its own, recipes.acoustic.
 import argparse
 import gzip
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import chain
@@ -17,11 +17,12 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logit
+from scipy.special import logit, softmax
 
+from recipes.cmudict import read_cmudict
 from tagstream import modelfile
 from tagstream.decode import WordGraph
-from tagstream.files import read_lines, write_atomically
+from tagstream.files import write_atomically
 from tagstream.ngram import UNKNOWN, NGram
 from tagstream_plugins.tasks.speech import shipped
 from tagstream_plugins.tasks.speech.bigram import mix, read_sentences
@@ -46,27 +47,31 @@ RAW = {
 PAIRS = 1_200_000
 # Tuned on the dev splits. Each unit's bonus is a share of minus its log frequency.
 DICTATION: dict[str, Any] = {
-    "silence_penalty": 2.2,
+    "sets": 2,
+    "reads": 0,
+    "silence_penalty": 2.3,
     "hesitation": 0.2,
-    "weight": 0.65,
-    "insertion": -0.3,
-    "beam": 9.0,
+    "weight": 0.75,
+    "insertion": -0.4,
+    "beam": 10.0,
     "max_active": 1000,
     "pause": 15,
     "longest": 200,
 }
 PHRASES: dict[str, Any] = {
-    "silence_penalty": 2.6,
-    "hesitation": 0.2,
-    "unknown": -3.1,
+    "sets": 2,
+    "reads": 1,
+    "silence_penalty": 0.5,
+    "hesitation": 1.2,
+    "unknown": -3.5,
     "weight": 1.0,
     "insertion": 0.0,
-    "beam": 22.0,
+    "beam": 28.0,
     "max_active": 500,
     "pause": 9,
 }
-THRESHOLD = 0.7
-DICTATION_BONUS, PHRASES_BONUS = 0.6, 0.3
+LISTENING = {"opening": -8.0, "switch": -16.0, "onward": -3.0, "phrase_threshold": 0.1}
+DICTATION_BONUS, PHRASES_BONUS = 0.6, 0.275
 DICTIONARY_CREDIT = "The CMU Pronouncing Dictionary, (c) Carnegie Mellon University (BSD-style)"
 CREDITS = [
     "LibriSpeech transcripts, (c) 2014 Vassil Panayotov (CC BY 4.0)",
@@ -83,11 +88,11 @@ CREDITS = [
 
 def build_lexicon(path: Path) -> Lexicon:
     """CMUdict without stress, behind a graph of one word."""
-    entries: dict[str, dict[str, None]] = defaultdict(dict)
-    for line in read_lines(path):
-        word, sound = re.sub(r"\(\d\)| #.*", "", line).split(" ", 1)
-        if spoken_words(word) == [word]:
-            entries[word][re.sub(r"\d", "", sound)] = None
+    entries = {
+        word: dict.fromkeys(re.sub(r"\d", "", " ".join(way)) for way in ways)
+        for word, ways in read_cmudict(path).items()
+        if spoken_words(word) == [word]
+    }
     phones = ("", *sorted(set(" ".join(chain.from_iterable(entries.values())).split())))
     graph = WordGraph.of({"a": [[phones.index("AH")]]}, units=len(phones), silence=0, longest=200)
     text = "\n".join(f"{word} {','.join(ways)}" for word, ways in entries.items())
@@ -117,8 +122,9 @@ def score(clips: Iterable[Clip]) -> list[Scored]:
     return scored
 
 
-def unit_bonus(dev: list[Scored], share: float) -> list[float]:
-    mass = np.exp(np.concatenate([scores for scores, _ in dev])).mean(axis=0)[1:]
+def unit_bonus(dev: list[Scored], search: dict[str, Any], share: float) -> list[float]:
+    sets = np.hsplit(np.concatenate([scores for scores, _ in dev]), search["sets"])
+    mass = softmax(sets[search["reads"]], axis=1).mean(axis=0)[1:]
     rarity = np.average(np.log(mass), weights=mass) - np.log(mass)
     return [0.0, *(share * rarity.astype(float)).round(2).tolist()]
 
@@ -149,10 +155,7 @@ def _words(graph: WordGraph, scores: np.ndarray) -> np.ndarray:
 
 def write_lexicon(lexicon: Lexicon, bonus: list[float], dev: list[Scored]) -> None:
     def labeller(search: dict[str, Any]) -> SpokenWords:
-        config = asdict(lexicon.labeller.config) | {
-            "phrase_search": search,
-            "phrase_threshold": THRESHOLD,
-        }
+        config = asdict(lexicon.labeller.config) | LISTENING | {"phrase_search": search}
         return SpokenWords(config, lexicon.labeller.arrays)
 
     search = PHRASES | {"unit_bonus": bonus}
@@ -182,9 +185,9 @@ def main() -> None:
     noise = list(read_clips(data / "speech/noise/train.tsv.gz"))
     lexicon = build_lexicon(data / "speech/text/cmudict.dict.gz")
     dev = score([*words, *with_noise(words, noise, 10)])
-    write_lexicon(lexicon, unit_bonus(books, PHRASES_BONUS), dev)
+    write_lexicon(lexicon, unit_bonus(books, PHRASES, PHRASES_BONUS), dev)
     lm = mix(count_bigrams(data, lexicon), [*SHARES.values()], PAIRS)
-    write_language(lm, lexicon, unit_bonus(books, DICTATION_BONUS), books)
+    write_language(lm, lexicon, unit_bonus(books, DICTATION, DICTATION_BONUS), books)
 
 
 if __name__ == "__main__":

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import torch
 
-from recipes.acoustic import kokoro, synthesis, teacher
-from recipes.acoustic.align import Aligner, read_lexicon
+from recipes.acoustic import kokoro, settle, synthesis, teacher, train
+from recipes.acoustic.align import Aligner
 from recipes.acoustic.augment import Augmenter
 from recipes.acoustic.corpus import TRAINING, join, merge, read_split, read_splits
 from recipes.acoustic.export import save
 from recipes.acoustic.student import Student
-from recipes.acoustic.train import train
+from recipes.cmudict import read_cmudict
 
 TEXTS = ("speech/text/librispeech-lm.txt.gz", "text/open/en/raw/topical-chat.txt.gz")
 
@@ -25,6 +25,13 @@ def arguments() -> argparse.Namespace:
     add("--sentences", type=int, default=20_000, help="how many to synthesise")
     add("--minutes", type=float, default=11, help="of training; a CPU needs days")
     add("--rows", type=int, default=160, help="six-second rows in a batch")
+    add("--updates", type=int, default=900, help="of the last course")
+    add(
+        "--checkpoint",
+        type=Path,
+        default=Path("build/acoustic.pt"),
+        help="read if it exists",
+    )
     add("--splits", nargs="+", default=TRAINING, help="the recordings to train on")
     return parser.parse_args()
 
@@ -34,7 +41,7 @@ def main() -> None:
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.set_float32_matmul_precision("high")
     speech = given.data / "speech"
-    lexicon = read_lexicon(speech / "text/cmudict.dict.gz")
+    lexicon = read_cmudict(speech / "text/cmudict.dict.gz")
 
     print("Aligning the recordings", flush=True)
     corpus = join(read_splits(speech, given.splits))
@@ -52,19 +59,21 @@ def main() -> None:
 
     print("Training", flush=True)
     noise = join(read_split(speech, "noise/train"))
-    speech_audio, noise_audio = (torch.from_numpy(c.audio).to(device) for c in (corpus, noise))
-    augmenter = Augmenter(speech_audio, noise_audio, variety=round(2.4 * given.rows))
+    sounds = [torch.from_numpy(c.audio).to(device) for c in (corpus, noise)]
     student = Student().to(device)
-    seconds = 60 * given.minutes
-    train(
-        student,
-        corpus,
-        augmenter,
-        targets,
-        given.rows,
-        seconds,
-        lambda: save(student, given.output),
-    )
+    if given.checkpoint.exists():
+        student.load_state_dict(torch.load(given.checkpoint), strict=False)
+
+    def checkpoint() -> None:
+        given.checkpoint.parent.mkdir(parents=True, exist_ok=True)
+        torch.save(student.state_dict(), given.checkpoint)
+
+    augmenter = Augmenter(*sounds, train.STEPS, variety=round(2.4 * given.rows))
+    train.train(student, corpus, augmenter, targets, given.rows, 60 * given.minutes, checkpoint)
+
+    print("Settling", flush=True)
+    settle.settle(student, corpus, Augmenter(*sounds, settle.STEPS, variety=200), given.updates)
+    save(student, given.output)
 
 
 if __name__ == "__main__":

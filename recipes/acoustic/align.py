@@ -3,12 +3,8 @@
 Viterbi training from a flat start: one Gaussian a state at first, then a small network.
 """
 
-import gzip
-import re
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numba
 import numpy as np
@@ -17,6 +13,7 @@ import torch
 
 from recipes.acoustic.corpus import FRAME, Clip, Corpus
 from recipes.acoustic.spectra import BANDS, WINDOW, Spectra
+from recipes.cmudict import Pronunciations
 
 _VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
 _CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
@@ -26,21 +23,14 @@ UNKNOWN = 1 + 3 * len(PHONES)
 CEPSTRA = 20
 CONTEXT = np.array([-6, -4, -2, -1, 0, 1, 2, 4, 6])
 
-Lexicon = dict[str, list[list[str]]]
 Scorer = Callable[[torch.Tensor], torch.Tensor]
 
 
-def read_lexicon(path: Path) -> Lexicon:
-    """Each word's pronunciations in CMUdict, with their stress digits."""
-    lexicon = defaultdict(list)
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        for line in lines:
-            word, *phones = re.sub(r"\(\d\)|#.*", "", line).split()
-            lexicon[word].append(phones)
-    return dict(lexicon)
+def phone_of(states: torch.Tensor) -> torch.Tensor:
+    return (states + 2) // 3
 
 
-def transcript_graph(text: str, lexicon: Lexicon) -> tuple[np.ndarray, ...]:
+def transcript_graph(text: str, lexicon: Pronunciations) -> tuple[np.ndarray, ...]:
     """Each node's state, whether it opens a word, and the arcs (from, to) besides self-loops."""
     states, opens, arcs, exits = [0], [False], [], [0]
     for word in text.split():
@@ -111,7 +101,7 @@ class StateNetwork(torch.nn.Module):
 class Aligner:
     """Fills in a corpus's `states` and `opens`."""
 
-    def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
+    def __init__(self, corpus: Corpus, lexicon: Pronunciations) -> None:
         self.clips, self.lexicon = corpus.clips, lexicon
         self.states, self.opens = corpus.states, corpus.opens
         self.cepstra = torch.zeros(len(corpus.audio) + CONTEXT.max(), CEPSTRA)

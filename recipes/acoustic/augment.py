@@ -8,8 +8,8 @@ from torch.nn.functional import interpolate
 
 from recipes.acoustic.corpus import FRAME, LEVEL, RATE
 from recipes.acoustic.spectra import BANDS, FFT, Spectra
+from recipes.acoustic.splicing import FRAMES_A_STEP
 
-SAMPLES = 1 << 17  # A row of sound and its echo.
 ECHO = 8192
 FADE = 32
 CENTRE, SPREAD = -13.0, 4.0  # Log band energies are scaled by these for the network.
@@ -24,17 +24,19 @@ def amplitude(decibels: torch.Tensor) -> torch.Tensor:
 
 
 class Augmenter:
-    def __init__(self, speech: torch.Tensor, noise: torch.Tensor, variety: int) -> None:
+    def __init__(self, speech: torch.Tensor, noise: torch.Tensor, steps: int, variety: int) -> None:
         """`speech` is the corpus's audio, and `variety` how many sounds of a kind are prepared."""
+        self.samples = 1 << round(steps * FRAMES_A_STEP * FRAME).bit_length()  # room for an echo
         self.speech, self.device = speech, speech.device
         self.spectra = Spectra().to(self.device)
-        self.time = torch.arange(SAMPLES, device=self.device)
-        self.hertz = torch.linspace(0, RATE / 2, SAMPLES // 2 + 1, device=self.device)
+        self.time = torch.arange(self.samples, device=self.device)
+        self.hertz = torch.linspace(0, RATE / 2, self.samples // 2 + 1, device=self.device)
         mel = (1 + self.hertz / 700).log()
         orders = torch.arange(1, 13, device=self.device)[:, None]
         self.ripples = (math.pi * orders * mel / mel[-1]).cos() / orders**0.8
         sounds = [self.excerpts(noise.flatten(), variety) for _ in range(4)]
-        sounds += [make(variety) for make in (self.hiss, self.babble, self.notes, self.knocks)]
+        sounds += [make(variety) for make in (self.hiss, self.notes, self.knocks)]
+        sounds += [self.babble(variety) for _ in range(3)]
         self.noises = rfft(unit(torch.cat(sounds)))
         self.rooms = self.echoes(4 * variety)
 
@@ -63,17 +65,23 @@ class Augmenter:
 
     def hiss(self, rows: int) -> torch.Tensor:
         slope = (self.hertz + 50) ** self.uniform(-1, 0.2, rows)
-        swell = interpolate(self.normal(rows, 1, 24), SAMPLES, mode="linear")[:, 0]
+        swell = interpolate(self.normal(rows, 1, 24), self.samples, mode="linear")[:, 0]
         swell = (swell * self.uniform(-1, 1, rows).clamp(min=0)).exp()
-        return irfft(rfft(self.normal(rows, SAMPLES)) * slope) * swell
+        return irfft(rfft(self.normal(rows, self.samples)) * slope) * swell
 
     def babble(self, rows: int) -> torch.Tensor:
-        talkers = [self.excerpts(self.speech.flatten(), rows, 0.1) for _ in range(8)]
-        return torch.stack(talkers).sum(0)
+        """A crowd, heard only through a room's echo."""
+        crowd, speech = self.uniform(4, 14, rows), self.speech.flatten()
+        talk = sum(
+            self.excerpts(speech, rows, 0.2) * self.uniform(0.4, 1, rows) * (talker < crowd)
+            for talker in range(14)
+        )
+        dying = amplitude(-60 * self.time / RATE / self.uniform(0.2, 1.2, rows))
+        return irfft(rfft(talk) * rfft(self.normal(rows, self.samples) * dying))
 
     def notes(self, rows: int) -> torch.Tensor:
         """Beeps, hums and tunes."""
-        sound = torch.zeros(rows, SAMPLES, device=self.device)
+        sound = torch.zeros(rows, self.samples, device=self.device)
         for part in range(3):
             beats = self.time / (RATE * self.uniform(-2.3, 1, rows).exp()) + self.uniform(
                 0, 1, rows
@@ -92,14 +100,18 @@ class Augmenter:
 
     def knocks(self, rows: int) -> torch.Tensor:
         density = self.uniform(-0.5, 3, rows).exp() / RATE
-        hits = self.normal(rows, SAMPLES) * (self.uniform(0, 1, rows, SAMPLES)[..., 0] < density)
-        ring = self.normal(rows, SAMPLES) * (-self.time / self.uniform(2, 7.5, rows).exp()).exp()
+        hits = self.normal(rows, self.samples) * (
+            self.uniform(0, 1, rows, self.samples)[..., 0] < density
+        )
+        ring = (
+            self.normal(rows, self.samples) * (-self.time / self.uniform(2, 7.5, rows).exp()).exp()
+        )
         return irfft(rfft(hits) * rfft(ring) * self.colour(12, rows))
 
     def echoes(self, rows: int) -> torch.Tensor:
         time = self.time[:ECHO] / RATE
         tail = self.normal(rows, ECHO) * amplitude(-60 * time / self.uniform(0.1, 0.8, rows))
-        tail = rfft(tail * (time > self.uniform(0.001, 0.015, rows)), SAMPLES) * self.colour(
+        tail = rfft(tail * (time > self.uniform(0.001, 0.015, rows)), self.samples) * self.colour(
             4, rows
         )
         level = amplitude(self.uniform(-16, 4, rows))
@@ -151,13 +163,19 @@ class Augmenter:
         return (hidden & (self.uniform(0, 1, rows, count) < self.uniform(0, 1.5, rows, 1))).any(1)
 
     def two_views(self, frames: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:
-        """Scaled log band energies [2 * rows, spectra, BANDS]: all rows, then all again."""
-        waves = self.record(rfft(self.assemble(frames), SAMPLES).repeat(2, 1))
+        """All rows, then all again."""
+        return self.bands(self.hear(frames.repeat(2, 1)), starts.repeat(2, 1), 16, 3)
+
+    def hear(self, frames: torch.Tensor) -> torch.Tensor:
+        waves = self.record(rfft(self.assemble(frames), self.samples))
+        return waves[:, : frames.shape[1] * FRAME]
+
+    def bands(
+        self, waves: torch.Tensor, starts: torch.Tensor, time_masks: int, band_masks: int
+    ) -> torch.Tensor:
+        """Scaled log band energies [rows, spectra, BANDS]."""
         rows = len(waves)
-        bands = self.spectra(
-            waves[:, : frames.shape[1] * FRAME], starts.repeat(2, 1), self.vocal_tracts(rows)
-        )
-        bands = (bands - CENTRE) / SPREAD
-        hidden = self.masks(rows, bands.shape[1], 16, 14)[:, :, None]
-        hidden = hidden | self.masks(rows, BANDS, 3, 8)[:, None, :]
+        bands = (self.spectra(waves, starts, self.vocal_tracts(rows)) - CENTRE) / SPREAD
+        hidden = self.masks(rows, bands.shape[1], time_masks, 14)[:, :, None]
+        hidden = hidden | self.masks(rows, BANDS, band_masks, 8)[:, None, :]
         return torch.where(hidden, bands.mean(1, keepdim=True), bands)

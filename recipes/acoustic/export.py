@@ -24,6 +24,7 @@ SETTINGS = {
     "floor": FLOOR,
 }
 PADDING = 6
+FOR_LISTS = (0.4, 0.55)  # the weights of CTC's output and the steady one, tuned on the dev splits
 # Evens out the coefficients' sizes, since the engine rounds its inputs to 7 bits.
 SCALE = (1 + np.arange(BANDS)) ** 0.3 / 16
 CREDITS = [
@@ -44,6 +45,15 @@ CREDITS = [
 def save(student: Student, path: Path) -> None:
     """Write the parts that the speech models' recipe puts in front of a word graph."""
     modelfile.write(path, "speech", export(student), {"credits": CREDITS})
+
+
+def both_outputs(student: Student) -> torch.nn.Module:
+    """CTC's scores, which suit dictation, and after them a blend that suits word lists."""
+    ctc, steady = student.output.state_dict(), student.steady_output.state_dict()
+    blend = {name: FOR_LISTS[0] * ctc[name] + FOR_LISTS[1] * steady[name] for name in ctc}
+    joined = torch.nn.Linear(student.output.in_features, 2 * student.output.out_features)
+    joined.load_state_dict({name: torch.cat([ctc[name], blend[name]]) for name in ctc})
+    return joined
 
 
 def export(student: Student) -> list[Part]:
@@ -69,7 +79,7 @@ def export(student: Student) -> list[Part]:
             stages.append(({"type": "gru", "size": gru.hidden_size, "residual": True}, gru))
         stages.append(({"type": "norm"}, student.norms[2 * half + 1]))
         stages += [({"type": "window", "after": 2}, None), linear(look_ahead, "relu")]
-    stages.append(linear(student.output, "softmax"))
+    stages.append(linear(both_outputs(student), "linear"))
 
     twin = Trainable(features.gives, [layer for layer, _ in stages])
     with torch.no_grad():

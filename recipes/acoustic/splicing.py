@@ -13,16 +13,7 @@ from recipes.acoustic.align import UNKNOWN
 from recipes.acoustic.corpus import FRAME, Clip, Corpus
 from recipes.acoustic.spectra import STACK, WINDOW
 
-STEPS = 200
-FRAMES = 760  # Enough for STEPS at the fastest tempo.
-SHARES = {
-    "librispeech": 0.43,
-    "synthetic": 0.30,
-    "commands": 0.12,
-    "speechocean762": 0.09,
-    "an4": 0.03,
-    "nothing": 0.03,
-}
+FRAMES_A_STEP = 3.8  # Enough at the fastest tempo.
 
 
 class Word(NamedTuple):
@@ -36,10 +27,10 @@ class Word(NamedTuple):
 
 
 class Row(NamedTuple):
-    frames: np.ndarray  # [FRAMES] the corpus frames that make up the sound
-    starts: np.ndarray  # [STEPS * STACK] the sample of that sound at which each spectrum is taken
-    heard: np.ndarray  # [STEPS * STACK] the corpus frame in the middle of each spectrum
-    phones: np.ndarray  # [FRAMES // 3 + 1] padded with zeros
+    frames: np.ndarray  # the corpus frames that make up the sound
+    starts: np.ndarray  # [steps * STACK] the sample of that sound at which each spectrum is taken
+    heard: np.ndarray  # [steps * STACK] the corpus frame in the middle of each spectrum
+    phones: np.ndarray  # padded with zeros
 
 
 def find_words(corpus: Corpus, clip: Clip) -> list[Word]:
@@ -53,8 +44,9 @@ def find_words(corpus: Corpus, clip: Clip) -> list[Word]:
 
 
 class Splicer(torch.utils.data.IterableDataset):
-    def __init__(self, corpus: Corpus) -> None:
-        self.states = corpus.states
+    def __init__(self, corpus: Corpus, shares: dict[str, float], steps: int) -> None:
+        """`shares` says how many of the rows come from each source, or hold "nothing"."""
+        self.states, self.steps = corpus.states, steps
         self.words = {clip: words for clip in corpus.clips if (words := find_words(corpus, clip))}
         self.by_source, self.by_speaker = defaultdict(list), defaultdict(list)
         for clip in self.words:
@@ -70,16 +62,17 @@ class Splicer(torch.utils.data.IterableDataset):
             )
             for source, clips in self.by_source.items()
         }
-        self.shares = {s: p for s, p in SHARES.items() if s in self.by_source or s == "nothing"}
+        self.shares = {s: p for s, p in shares.items() if s in self.by_source or s == "nothing"}
 
     def __iter__(self) -> Iterator[Row]:
+        size = round(FRAMES_A_STEP * self.steps)
         while True:
-            frames = np.zeros(FRAMES, np.int64)
+            frames = np.zeros(size, np.int64)
             filled = 0
             for piece in self.pieces():
-                frames[filled : filled + len(piece)] = piece[: FRAMES - filled]
+                frames[filled : filled + len(piece)] = piece[: size - filled]
                 filled += len(piece)
-                if filled >= FRAMES:
+                if filled >= size:
                     break
             yield self.pace(frames)
 
@@ -132,19 +125,19 @@ class Splicer(torch.utils.data.IterableDataset):
                 if len(stops):
                     yield frames[start : start + stops[-1] + 1]
                     state = ahead[stops[-1]]
-        yield np.zeros(FRAMES, np.int64)
+        yield np.zeros(4 * STACK * self.steps, np.int64)  # the rest of the row
 
     def pace(self, frames: np.ndarray) -> Row:
         """Take the spectra closer together or further apart, at a tempo that drifts."""
         tempo = random.uniform(0.82, 1.2)
         knots = [min(1.25, tempo * random.uniform(0.87, 1.13)) for _ in range(24)]
-        hops = np.interp(np.linspace(0, 23, STEPS * STACK), range(24), knots)
+        hops = np.interp(np.linspace(0, 23, self.steps * STACK), range(24), knots)
         starts = ((hops.cumsum() - hops[0]) * FRAME).astype(np.int64)
         middles = (starts + WINDOW // 2) // FRAME
         states = self.states[frames[: middles[-1] - 1]].astype(np.int64)
         begun = states[(states % 3 == 1) & (np.diff(states, prepend=0) != 0)] // 3 + 1
         return Row(
-            frames, starts, frames[middles], np.pad(begun, (0, FRAMES // 3 + 1 - len(begun)))
+            frames, starts, frames[middles], np.pad(begun, (0, len(frames) // 3 + 1 - len(begun)))
         )
 
 

@@ -49,6 +49,8 @@ class Student(nn.Module):
         self.grus = nn.ModuleList(nn.GRU(width, width, batch_first=True) for _ in range(4))
         self.look_aheads = nn.ModuleList(nn.Linear(3 * width, width) for _ in range(2))
         self.output = nn.Linear(width, 1 + len(PHONES))
+        # Names the phone or silence at every step, where CTC's output marks each phone once.
+        self.steady_output = nn.Linear(width, 1 + len(PHONES))
         # In training, each half of the network also names the state and mimics the teacher.
         self.probes = nn.ModuleList(nn.Linear(width, UNKNOWN + teacher.SIZE) for _ in range(2))
         self.dropout = nn.Dropout(DROPOUT)

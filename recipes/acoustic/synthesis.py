@@ -15,8 +15,9 @@ import soxr
 import torch
 
 from recipes.acoustic import kokoro
-from recipes.acoustic.align import PHONES, Aligner, Lexicon, StateNetwork
+from recipes.acoustic.align import PHONES, Aligner, StateNetwork
 from recipes.acoustic.corpus import RATE, Corpus, Recording, join, merge
+from recipes.cmudict import Pronunciations
 
 _SYMBOLS = "ɑ æ ʌ ɔ W I b ʧ d ð ɛ ɜɹ A f ɡ h ɪ i ʤ k l m n ŋ O Y p ɹ s ʃ t θ ʊ u v w j z ʒ"
 SYMBOLS = dict(zip(PHONES, _SYMBOLS.split(), strict=True)) | {"AH0": "ə", "ER0": "əɹ"}
@@ -38,7 +39,7 @@ def spell(word: str, phones: list[str]) -> str:
     return spelling.replace("ˈ", "") if word in UNSTRESSED.split() else spelling
 
 
-def write_script(lexicon: Lexicon, texts: list[Path], count: int) -> list[tuple[str, str]]:
+def write_script(lexicon: Pronunciations, texts: list[Path], count: int) -> list[tuple[str, str]]:
     """`count` lines to be spoken, each as (words, phonetic spelling)."""
     sources = []
     for path in texts:
@@ -109,7 +110,9 @@ def synthesise(
         ]
 
 
-def align_batch(recordings: list[Recording], lexicon: Lexicon, network: StateNetwork) -> Corpus:
+def align_batch(
+    recordings: list[Recording], lexicon: Pronunciations, network: StateNetwork
+) -> Corpus:
     torch.set_num_threads(1)
     corpus = join(
         r._replace(samples=soxr.resample(r.samples, kokoro.RATE, RATE)) for r in recordings
@@ -119,7 +122,7 @@ def align_batch(recordings: list[Recording], lexicon: Lexicon, network: StateNet
 
 
 def align_batches(
-    batches: Iterable[list[Recording]], lexicon: Lexicon, network: StateNetwork
+    batches: Iterable[list[Recording]], lexicon: Pronunciations, network: StateNetwork
 ) -> Corpus:
     """Align each batch on a spare core while the next is being spoken."""
     workers = max(1, (os.cpu_count() or 1) // 2)

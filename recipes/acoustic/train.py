@@ -8,20 +8,29 @@ import torch
 from torch.nn import functional
 
 from recipes.acoustic import teacher
-from recipes.acoustic.align import PHONES, UNKNOWN
+from recipes.acoustic.align import PHONES, UNKNOWN, phone_of
 from recipes.acoustic.augment import Augmenter
 from recipes.acoustic.corpus import Corpus
 from recipes.acoustic.spectra import STACK
-from recipes.acoustic.splicing import STEPS, Row, Splicer
+from recipes.acoustic.splicing import Row, Splicer
 from recipes.acoustic.student import Student
 
+STEPS = 200  # in a row: six seconds
+SHARES = {
+    "librispeech": 0.43,
+    "synthetic": 0.30,
+    "commands": 0.12,
+    "speechocean762": 0.09,
+    "an4": 0.03,
+    "nothing": 0.03,
+}
 LEARNING_RATE = 2e-3
 WEIGHTS = {"ctc": 1.0, "agreement": 0.25, "states": 0.1, "teacher": 0.5}
 
 
 def timely_ctc(scores: torch.Tensor, states: torch.Tensor, phones: torch.Tensor) -> torch.Tensor:
     """CTC in which a phone pays for firing more than a step or two away from where it is said."""
-    said = functional.one_hot((states + 2) // 3, 1 + len(PHONES)).mT.float()
+    said = functional.one_hot(phone_of(states), 1 + len(PHONES)).mT.float()
     near = functional.max_pool1d(functional.pad(said, (STACK, 2 * STACK)), 4 * STACK, STACK).mT
     near[:, :, 0] = 1
     scores = scores - 6 * (1 - near)
@@ -31,7 +40,7 @@ def timely_ctc(scores: torch.Tensor, states: torch.Tensor, phones: torch.Tensor)
     loss = functional.ctc_loss(
         (scores - mass).transpose(0, 1),
         phones[:, : max(1, int(lengths.max()))].to(scores.device),
-        torch.full_like(lengths, STEPS),
+        torch.full_like(lengths, scores.shape[1]),
         lengths,
         reduction="sum",
         zero_infinity=True,
@@ -86,7 +95,7 @@ def train(
     ]
     workers = (os.cpu_count() or 1) // 2 if device.type == "cuda" else 0
     batches = torch.utils.data.DataLoader(
-        Splicer(corpus), rows, num_workers=workers, pin_memory=workers > 0
+        Splicer(corpus, SHARES, STEPS), rows, num_workers=workers, pin_memory=workers > 0
     )
     memory, history, began, reported = None, [], time.monotonic(), 0.0
     batch: Row

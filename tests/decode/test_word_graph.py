@@ -154,6 +154,19 @@ def test_the_ring_of_nodes_grows_while_paths_disagree():
     assert [graph.words[state] for state in runs["state"]] == ["a"] * 200 + ["c"]
 
 
+def test_only_the_chosen_set_of_scores_is_read():
+    plain, middle = (
+        random_graph(np.random.default_rng(0), "ctc", **config)[0]
+        for config in ({}, {"sets": 3, "reads": 1})
+    )
+    sets = np.random.default_rng(1).normal(0, 3, (3, 60, UNITS))
+    assert (
+        decode(middle, np.hstack(sets), cuts=[7]).tolist() == decode(plain, sets[1]).tolist() != []
+    )
+    with pytest.raises(TagstreamError, match="not there"):
+        random_graph(np.random.default_rng(0), "ctc", sets=2, reads=2)
+
+
 @pytest.mark.parametrize(
     ("name", "value"), [("units", UNITS), ("units", 0), ("spelt", 99), ("sizes", 0), ("stay", 0.0)]
 )

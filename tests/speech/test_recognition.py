@@ -90,6 +90,17 @@ def test_accuracy_and_calibration_hold_on_the_dev_splits(digits, dictation, clip
     assert report["unsaid_words"] < report["other_minutes"]
 
 
+def test_trimmed_telephone_digits_are_heard_alone_and_in_a_row(digits, clips):
+    alone = clips("fsdd/dev")
+    rows = [alone[first::100] for first in range(100)]
+    joined = [
+        (np.concatenate([c.samples for c in row]), 8000, " ".join(c.text for c in row))
+        for row in rows
+    ]
+    for data in (alone, joined):
+        assert tagstream.evaluate(digits, data)["word_error_rate"] < 0.05
+
+
 def test_the_shipped_files_are_small_and_the_vocabulary_large(dictation):
     assert (
         sum(p.stat().st_size for p in (shipped.ACOUSTIC, shipped.LEXICON, shipped.LANGUAGE)) < 16e6

@@ -28,6 +28,16 @@ def test_a_hesitation_does_not_release_a_shorter_phrase(digits, say):
     assert [label.text for label in digits.tag(audio, phrases=HOME)] == [HOME[1]]
 
 
+def test_a_long_phrase_is_found_inside_a_sentence(digits, say):
+    labels = digits.tag(say("could you turn on the kitchen light for me"), phrases=HOME[1:])
+    assert [label.text for label in labels] == [HOME[1]]
+
+
+def test_dictation_takes_phrases_as_the_small_models_do(digits, dictation, say):
+    audio = say("wait five minutes")
+    assert dictation.tag(audio, phrases=HOME) == digits.tag(audio, phrases=HOME) != []
+
+
 @pytest.mark.parametrize("other", ["what is the weather today", "turn off the bedroom radio"])
 def test_other_speech_matches_no_phrase(digits, say, other):
     assert not digits.tag(say(other), phrases=HOME[1:])

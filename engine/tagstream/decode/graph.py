@@ -37,6 +37,9 @@ class WordGraph(Part):
     @dataclass(frozen=True)
     class Config:
         units: Count
+        #: A scorer may give several sets of scores side by side. The graph reads one of them.
+        sets: Annotated[int, Meta(ge=1, le=100)] = 1
+        reads: Annotated[int, Meta(ge=0)] = 0
         #: "ctc": units repeat, with optional silence between them that equal units need.
         #: "hmm": units repeat, and silence falls only between words. "exact": one step a unit.
         topology: Literal["ctc", "hmm", "exact"] = "ctc"
@@ -86,9 +89,11 @@ class WordGraph(Part):
         self.lm = NGram(None, self.arrays)
         self.words = self.lm.words
         self.exact = config.topology == "exact"
-        self.takes, self.gives = None if self.exact else config.units, len(self.words)
+        self.takes = None if self.exact else config.sets * config.units
+        self.gives = len(self.words)
         self.width = config.units + self.exact  # one more, for ids that are no unit
         silence = config.silence
+        self.require(config.reads < config.sets, "it reads a set of scores that is not there")
         self.require(self.lm.order <= 2, "its language model must be a bigram or a unigram")
         self.require(silence is None or 0 <= silence < config.units, "its silence is no unit")
         self.require(silence is None or not self.exact, "the 'exact' topology has no silence")
@@ -195,12 +200,14 @@ class WordSearch(State):
             scores, ids, ends = scores[taken:], ids[taken:], ends[ended:]
 
     def _check(self, given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        decoder, units = self.decoder, self.decoder.config.units
+        decoder, config = self.decoder, self.decoder.config
+        units = config.units
         if decoder.exact and given.dtype.kind in "iu" and given.size == len(given):
             ids = np.minimum(given.ravel().astype(np.uint32), units).view(np.int32)
             return np.empty((len(ids), 0), np.float32), ids
-        if given.shape[1:] != (units,):
-            raise TagstreamError(f"The decoder takes {units} scores a step.")
+        if given.shape[1:] != (config.sets * units,):
+            raise TagstreamError(f"The decoder takes {config.sets * units} scores a step.")
+        given = given[:, config.reads * units :][:, :units]
         if decoder.exact:
             given = np.pad(given, ((0, 0), (0, 1)), constant_values=-np.inf)
         return np.require(given, np.float32, ["C", "A", "W"]), _NO_IDS

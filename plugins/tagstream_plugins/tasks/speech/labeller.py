@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Meta
 
 from tagstream.decode import WordGraph
+from tagstream.decode.graph import Score
 from tagstream.labels import NO_LABELS, Label
 from tagstream.ngram import UNKNOWN, Vocabulary
 from tagstream.stage import Part, State, Steps
@@ -33,6 +34,11 @@ class SpokenWords(Part):
         #: Settings of the graph that change when it listens for a list of phrases.
         phrase_search: dict[str, Any] = field(default_factory=dict)
         phrase_threshold: Annotated[float, Meta(ge=0, le=1)] = 0.0
+        #: Log scores: for an utterance to open with "<unk>", to pass between it and a phrase, and
+        #: for one phrase to follow another without a pause.
+        opening: Score = -3.5
+        switch: Score = -8.0
+        onward: Score = 0.0
 
     @classmethod
     def of(

@@ -21,9 +21,6 @@ from tagstream_plugins.tasks.speech.lexicon import MAX_WAYS, Lexicon
 
 MAX_PHRASES, MAX_WORDS = 50_000, 40
 ALL_WAYS = 20_000  # a long list gets fewer variants of each phrase, so that it is ready as soon
-
-# Log scores: for an utterance to open with "<unk>", and to pass between it and a phrase.
-OPENING, SWITCH = -3.5, -8.0
 ANY_UNIT = -3.0  # for each unit of "<unk>", where the model has no setting of its own
 
 
@@ -51,8 +48,9 @@ def listen_for(
         spellings[MARKERS[UNKNOWN]] = [way for word in sorted(others) for way in lexicon.ways(word)]
     if isinstance(config["pause"], int) and any(len(words) > 1 for words in said.values()):
         config["pause"] *= 2  # people hesitate inside a phrase, and a longer one may yet match
-    new = WordGraph.of(spellings, _grammar(Vocabulary(said)), old.arrays.get("stay"), **config)
     own = lexicon.labeller.config
+    grammar = _grammar(Vocabulary(said), own)
+    new = WordGraph.of(spellings, grammar, old.arrays.get("stay"), **config)
     return new, lexicon.labeller.for_graph(new, threshold=own.phrase_threshold or own.threshold)
 
 
@@ -73,19 +71,18 @@ def _words_of(phrases: tuple[str, ...], lexicon: Lexicon) -> dict[str, list[str]
     return {phrase: list(words) for words, phrase in said.items()}
 
 
-def _grammar(words: Vocabulary) -> NGram:
+def _grammar(words: Vocabulary, costs: SpokenWords.Config) -> NGram:
     count = len(words) - len(MARKERS)
     unigram = np.full(len(words), -math.log(count), np.float32)
     unigram[[UNKNOWN, END]] = 0
-    backoff = np.zeros(len(words), np.float32)
-    backoff[UNKNOWN] = SWITCH
-    # "<unk>" lists itself and the end, which are free. The start and each phrase list "<unk>".
+    # "<unk>", the start and each phrase list "<unk>" and the end. Phrases are backed off to.
+    to_unknown = np.array([0, costs.opening, *[costs.switch] * count], np.float32)
     arrays = {
         "words": words.to_array(),
         "unigram": unigram,
-        "backoff2": backoff,
-        "starts2": np.array([0, 2, 3, *range(3, 4 + count)], np.int32),
-        "successors2": np.array([UNKNOWN, END] + [UNKNOWN] * (1 + count), np.int32),
-        "scores2": np.array([0, 0, OPENING] + [SWITCH] * count, np.float32),
+        "backoff2": np.array([costs.switch, 0, 0, *[costs.onward] * count], np.float32),
+        "starts2": np.array([0, 2, 4, *range(4, 5 + 2 * count, 2)], np.int32),
+        "successors2": np.array([UNKNOWN, END] * (2 + count), np.int32),
+        "scores2": np.column_stack([to_unknown, np.zeros_like(to_unknown)]).ravel(),
     }
     return NGram(None, arrays)

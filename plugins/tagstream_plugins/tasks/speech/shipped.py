@@ -13,6 +13,7 @@ from tagstream_plugins.tasks.speech.phrases import listen_for
 from tagstream_plugins.tasks.speech.spoken import DIGITS
 
 COMMANDS = ("yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go")
+COMMAND_THRESHOLD = 0.5  # stricter than a list's: it listens all day, and a wrong word does harm
 ACOUSTIC = model_path("en-acoustic")  # tokenizer, features and scorer
 LEXICON = model_path("en-lexicon")  # the dictionary, and the settings for phrases
 LANGUAGE = model_path("en-language").with_suffix(".safetensors.gz")  # the graph for dictation
@@ -34,7 +35,8 @@ def digits() -> Model:
 
 
 def commands() -> Model:
-    return _model(*listen_for(*_read(LEXICON)[0], COMMANDS, None))
+    graph, labeller = listen_for(*_read(LEXICON)[0], COMMANDS, None)
+    return _model(graph, labeller.for_graph(graph, threshold=COMMAND_THRESHOLD))
 
 
 def dictation() -> Model:
