@@ -10,13 +10,14 @@ import tagstream
 from benchmarks.text_peers import Example, corpus
 
 CORPORA = {"UNER EWT": "en/uner-ewt", "WNUT17": "en/wnut17", "CoNLL-2003": "en/conll2003"}
+FOLDERS = CORPORA | {"Broad Twitter": "en/btc"}
 PASSAGE = 20  # sentences: about one reply of a chat model
 Removed = list[tuple[int, int]]
 
 
 def passages(data: Path, name: str, split: str, size: int = PASSAGE) -> list[Example]:
     """A corpus's sentences in their order, one a line."""
-    sentences, joined = corpus(data, CORPORA[name], split, "names"), []
+    sentences, joined = corpus(data, FOLDERS[name], split, "names"), []
     for first in range(0, len(sentences), size):
         text, spans = "", []
         for sentence in sentences[first : first + size]:

@@ -4,10 +4,10 @@ without. The teacher's labels are kept in --work, so a second run starts from th
 import argparse
 from pathlib import Path
 
-from recipes.tagging import chinese, english, student, teacher
+from recipes.tagging import chinese, english, english_names, student, teacher
 from tagstream_plugins.models import model_path
 
-RECIPES = english.RECIPES | chinese.RECIPES
+RECIPES = english_names.RECIPES | english.RECIPES | chinese.RECIPES
 
 
 def main() -> None:

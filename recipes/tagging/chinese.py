@@ -46,7 +46,7 @@ CREDITS = [
 ]
 
 
-def features() -> OneHot:
+def features(_: list[Example]) -> OneHot:
     """A listed word's class is its part of speech and how common it is. Traditional characters
     are read as their simplified forms."""
     words = {}
@@ -75,7 +75,7 @@ def parts_of_speech(folder: Path) -> Recipe:
     folder /= "zh"
     gold = read_examples(sorted(folder.glob("ud-gsd*/*train*.gz")), "pos")
     return Recipe(
-        PartsOfSpeech(), CharacterTokenizer({"runs": True}), features(), 85_000,
+        PartsOfSpeech(), CharacterTokenizer({"runs": True}), features, 85_000,
         gru_layers(64, 128, 192, 3, dropout=0.1), TEACHER, "zh-pos", [(gold, 6)], raw_text(folder),
         gold * 2, read_examples(sorted(folder.glob("ud-gsdsimp/*dev*.gz")), "pos"), with_fragments,
         CREDITS, copies=3, epochs=16, forget=0.15,
@@ -133,7 +133,7 @@ def names(folder: Path) -> Recipe:
         yield from vary(chance.sample(real, len(real) // 8), chance)
 
     return Recipe(
-        Names(), CharacterTokenizer({"runs": True}), features(), 70_000,
+        Names(), CharacterTokenizer({"runs": True}), features, 70_000,
         gru_layers(64, 96, 96, 3, dropout=0.1), TEACHER, "zh-names", [(gold, 3)], raw_text(folder),
         gold * 2, people_only(read_examples(sorted(folder.glob("uner-gsdsimp/*dev*.gz")), "names")),
         vary, finish=finish, copies=5, epochs=2, forget=0.12,

@@ -117,15 +117,15 @@ class Inventor:
                 middle = self.word(chance.choice([self.given, self.family]), chance)
             given = f"{given[0]}." if chance.random() < 0.04 else given
             new = " ".join(filter(None, [given, middle, family]))
-        return _cased_like(name, new)
+        return cased_like(name, new)
 
     def thing(self, name: str, things: list[str], chance: random.Random) -> str:
         """A place or a firm: a real one, or two halves of real ones."""
         one, other = chance.choice(things), chance.choice(chance.choice(places()))
         spliced = one.split()[0][:4] + other[len(other) // 2 :].lower()
         new = chance.choice([one, other, spliced])
-        return _cased_like(name, new.title() if new.islower() else new)
+        return cased_like(name, new.title() if new.islower() else new)
 
 
-def _cased_like(name: str, new: str) -> str:
+def cased_like(name: str, new: str) -> str:
     return new.lower() if name.islower() else new.upper() if name.isupper() else new

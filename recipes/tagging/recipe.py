@@ -15,7 +15,8 @@ from tagstream_plugins.tasks.tagging.tasks import Tagger
 class Recipe:
     task: Tagger
     tokenizer: Part
-    features: Part
+    #: (gold and model-labelled examples) -> features with no dictionary yet.
+    features: Callable[[list[Example]], Part]
     rows: int  # of the look-up table, which is most of the file
     layers: list[Layer]
     teacher: str
@@ -34,6 +35,11 @@ class Recipe:
     copies: int = 4
     epochs: int = 4
     forget: float = 0.1
+    #: The share of uncommon words whose own rows are hidden, so that they pass for new words.
+    strangers: float = 0.0
+    batch: int = 16384
+    rate: float = 6e-3
+    decay: float = 0.05
 
 
 def people_only(examples: Iterable[Example], tags: Iterable[str] = ()) -> list[Example]:
@@ -53,6 +59,22 @@ def swap(example: Example, replace: Callable[[str, str], str]) -> Example:
         spans.append((len(text), len(text) + len(new), tag))
         text, at = text + new, end
     return with_spans(example, text + example.text[at:], spans)
+
+
+def replace_at(
+    example: Example,
+    start: int,
+    end: int,
+    new: str,
+    tag: str = "",
+    before: str = "",
+    after: str = "",
+) -> Example:
+    """Replace some text that is in no span. With a `tag`, `new` becomes one."""
+    text, at = example.text[:start] + before + new + after + example.text[end:], start + len(before)
+    shift = len(text) - len(example.text)
+    spans = [(a + shift, b + shift, t) if a >= end else (a, b, t) for a, b, t in example.spans]
+    return with_spans(example, text, sorted(spans + [(at, at + len(new), tag)] * bool(tag)))
 
 
 def recase(example: Example, change: Callable[[str], str]) -> Example:

@@ -3,6 +3,7 @@
 import multiprocessing
 import random
 
+import numpy as np
 import torch
 
 from recipes.tagging.recipe import Recipe
@@ -15,6 +16,7 @@ from tagstream_plugins.tasks.tagging.calibration import calibrate
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.scheme import Scheme
 
+COMMON = 6000  # ids, which are in order of frequency
 _make_copy = None  # set before forking, so that workers inherit the data instead of unpickling it
 
 
@@ -25,15 +27,26 @@ def train(recipe: Recipe, labelled: list[Example]) -> Model:
     def varied(seed: int) -> list[Example]:
         return list(lessons.running_text(list(recipe.vary(examples, random.Random(seed))), seed))
 
-    features = lessons.learn(tokenizer, recipe.features, varied(0), limit=recipe.rows)
+    features = recipe.features(examples)
+    features = lessons.learn(tokenizer, features, varied(0), limit=recipe.rows)
     scheme = lessons.find_scheme(tokenizer, recipe.gold, recipe.task.whole)
-    _make_copy = lambda seed: lessons.encode(tokenizer, features, scheme, varied(seed))  # noqa: E731
+
+    def encoded(seed: int) -> list[loop.Pair]:
+        pairs = lessons.encode(tokenizer, features, scheme, varied(seed))
+        chance = np.random.default_rng(seed)
+        for ids, _ in pairs:  # the first two templates are the word as written and in plain form
+            ids[(ids[:, 1] > COMMON) & (chance.random(len(ids)) < recipe.strangers), :2] = -1
+        return pairs
+
+    _make_copy = encoded
     with multiprocessing.get_context("fork").Pool() as pool:
         pairs = [pair for copy in pool.imap(_copy, range(recipe.copies)) for pair in copy]
 
     torch.manual_seed(0)
     network = rnn.make_network(features, recipe.layers, scheme)
-    schedule = loop.Schedule(recipe.epochs, 16384, 6e-3, decay=0.05, forget=recipe.forget)
+    schedule = loop.Schedule(
+        recipe.epochs, recipe.batch, recipe.rate, recipe.decay, forget=recipe.forget
+    )
     loop.fit(network, pairs, [], schedule)
     return finish(recipe, labelled, features, network, scheme)
 

@@ -133,4 +133,4 @@ def test_hold_back_is_bounded(unit):
     redactor = tagstream.Redactor(numbered=True, always=["a b"])
     for _ in range(1500):
         redactor.feed(unit)
-        assert redactor.held < 800
+        assert redactor.held < 1000  # one placeholder's text, and four of the longest tokens

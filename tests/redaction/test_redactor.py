@@ -55,6 +55,8 @@ def q_model():
         ("user \x1b[1;32mMaria Lopez\x1b[0m left", "user \x1b[1;32m@\x1b[0m left"),
         (r"Hi,\r\nMaria Lopez here.\nMaria\n", r"Hi,\r\n@ here.\n@\n"),
         (r"Ask Nancy Reed for C:\home\nancy", r"Ask @ for C:\home\@"),
+        ("我们今天去北京看朋友，然后回家。", "我们今天去北京看朋友，然后回家。"),
+        ("오늘 날씨가 좋다 สวัสดีครับ مرحبا بكم", "오늘 날씨가 좋다 สวัสดีครับ مرحبا بكم"),
         ("", ""),
         ("   ", "   "),
     ],

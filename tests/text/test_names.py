@@ -36,6 +36,7 @@ def test_the_first_example(model):
         ("I borrowed Peter Walsh's bike.", ["Peter Walsh"]),
         ("I borrowed Peter Walsh’s bike.", ["Peter Walsh"]),
         ("It was signed by Maria\r\nLopez on Monday.", ["Maria\r\nLopez"]),
+        ("Thanks to @JohnReed77 and @github for the @property fix", ["JohnReed77"]),
         ("", []),
         ("   ", []),
         ("???", []),

@@ -9,6 +9,7 @@ from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tokenizers.text import CharacterTokenizer, WordTokenizer
 
 WORDS, RUNS = WordTokenizer(), CharacterTokenizer({"runs": True})
+BARE = WordTokenizer({"bare_handles": True})
 PIECES = [*"aZ1.,'’-@:/%_ \n\r\t我é", "\u0301", "\u200d", "👍", "🏽", "🇩", "\ud800", "n't", "www."]
 
 
@@ -31,6 +32,10 @@ def test_words(expected):
     assert tokens(WORDS, expected.replace("|", "")) == expected.replace(" ", "").split("|")
 
 
+def test_a_handle_may_leave_its_sign():
+    assert tokens(BARE, "@jo_1 #tag a@b.com") == ["@", "jo_1", "#", "tag", "a@b.com"]
+
+
 def test_characters_keep_marks_and_perhaps_runs_whole():
     assert tokens(RUNS, "5G用12.5%，3,200👍🏽𠮷น้ำ") == [
         *["5G", "用", "12.5%", "，", "3,200", "👍🏽", "𠮷", "น้", "ำ"]
@@ -48,7 +53,7 @@ def test_long_tokens_are_cut_from_their_start():
     assert list(map(len, tokens(WORDS, "x" * 300))) == [128, 128, 44]
 
 
-@pytest.mark.parametrize("tokenizer", [WORDS, RUNS, CharacterTokenizer()])
+@pytest.mark.parametrize("tokenizer", [WORDS, BARE, RUNS, CharacterTokenizer()])
 def test_any_chunking_gives_the_same_tokens_and_loses_nothing(tokenizer):
     chance = random.Random(0)
     for _ in range(400):
@@ -85,6 +90,27 @@ def test_steps_share_an_id_exactly_when_they_share_a_value(template, value):
     values = [value(words, i) for i in range(len(words))]
     assert len(set(zip(ids, values, strict=True))) == len(set(ids)) == len(set(values))
     assert sorted(set(ids)) == list(range(features.gives))
+
+
+@pytest.mark.parametrize("template", ["head", "tail"])
+def test_a_part_is_the_longest_listed_word_at_that_end(template):
+    chance = random.Random(0)
+
+    def spell(shortest, longest):
+        return "".join(chance.choices("ab", k=chance.randint(shortest, longest)))
+
+    def value(word):
+        letters = word.strip("@_7").lower()
+        has = letters.startswith if template == "head" else letters.endswith
+        part = max((w for w in listed if len(w) > 2 and has(w)), key=len, default="")
+        return part and (listed[part], part == letters or len(part) > 4, part == letters)
+
+    listed = {spell(2, 6): chance.randrange(4) for _ in range(25)}
+    words = [chance.choice(["@", ""]) + spell(1, 9).title() + "_7" * (n % 2) for n in range(500)]
+    steps = WORDS.start().push(Text.of(" ".join(words)), True)
+    keys = OneHot.of([template], listed).start().push(steps, steps)[:, 0].tolist()
+    values = list(map(value, words))
+    assert len(set(zip(keys, values, strict=True))) == len(set(keys)) == len(set(values)) > 8
 
 
 def test_keys_are_the_same_on_every_machine():

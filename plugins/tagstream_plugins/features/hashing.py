@@ -6,12 +6,13 @@ import numpy as np
 
 from tagstream.jit import inner, kernel
 from tagstream.rnn.vectors import prefetch
-from tagstream_plugins.tokenizers.characters import FOLDED, MARK, SPACE
+from tagstream_plugins.tokenizers.characters import FOLDED, MARK, SPACE, UPPER
 
 Array = np.ndarray
 
-WORD, GRAM, LIST, PREFIX, SUFFIX, LETTER, SHAPE, GAP = range(8)
+WORD, GRAM, LIST, PREFIX, SUFFIX, LETTER, SHAPE, GAP, HEAD, TAIL = range(10)
 MAX_GRAM = 6
+SHORTEST_PART, LONGEST_PART = 3, 16
 # A stream's memory: the hash of its last 0, 1, 2... steps (0 if the sentence has had too few),
 # then how many steps it has had, and how many when its sentence began.
 STEPS, BEGAN, MEMORY = range(MAX_GRAM + 1, MAX_GRAM + 4)
@@ -73,6 +74,22 @@ def _shape(token: Array, kinds: Array) -> Any:
     return hashed
 
 
+@inner
+def _part(token: Array, tail: bool, kinds: Array, plain: Array, listed: Array) -> int:
+    """The class of the longest listed word that its letters begin or end with; -1 if none."""
+    start, end = 0, len(token)
+    while start < end and kinds[token[start]] > UPPER:
+        start += 1
+    while start < end and kinds[token[end - 1]] > UPPER:
+        end -= 1
+    for size in range(min(end - start, LONGEST_PART), SHORTEST_PART - 1, -1):
+        part = token[end - size : end] if tail else token[start : start + size]
+        found = listed[_slot(listed, _key(_extend(np.int64(SEED), part, plain), LIST)), 1]
+        if found >= 0:  # a short word is often there by chance, so its class is kept apart
+            return 3 * found + (size == end - start) + (size == end - start or size > 4)
+    return -1
+
+
 @kernel(_nrt=False)
 def extract(
     codes: Array,
@@ -121,6 +138,8 @@ def extract(
                 hashed = np.int64(token[n - 1]) if n <= len(token) else 0
             elif template == SHAPE:
                 hashed = _shape(token, kinds)
+            elif template >= HEAD:
+                hashed = np.int64(_part(token, template == TAIL, kinds, plain, listed))
             elif known > 1 and 0 < start <= len(codes):
                 hashed = np.int64(max(kinds[codes[start - 1]], SPACE - 1))
             ids[step, column] = key = _key(_mix(seed, hashed), template * 64 + n)

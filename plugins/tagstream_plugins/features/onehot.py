@@ -17,9 +17,10 @@ from tagstream_plugins.features import hashing
 from tagstream_plugins.features.hashing import MAX_GRAM, MEMORY, extract
 from tagstream_plugins.tokenizers.characters import FOLDED, kinds, plain_forms
 
-_KINDS = ("word", "gram", "list", "prefix", "suffix", "letter", "shape", "gap")
+_KINDS = ("word", "gram", "list", "prefix", "suffix", "letter", "shape", "gap", "head", "tail")
 _TEMPLATE = re.compile(
-    rf"(word|shape|gap)()|(gram|list)([1-{MAX_GRAM}])|(prefix|suffix|letter)([1-9]|[12][0-9])"
+    rf"(word|shape|gap|head|tail)()|(gram|list)([1-{MAX_GRAM}])"
+    r"|(prefix|suffix|letter)([1-9]|[12][0-9])"
 )
 _ID, _INT = np.dtype(np.int32), np.dtype(np.int64)
 
@@ -30,6 +31,7 @@ class OneHot(Part):
     word       the token exactly as written
     gramN      the last N tokens in plain form (lower case, and any `variants` replaced)
     listN      the class that the word list gives the last N tokens, joined
+    head       the class of the longest listed word that it begins with, and tail ends with
     prefixN    its first N characters, and suffixN its last, in plain form
     letterN    its Nth character as written
     shape      the kinds of its characters

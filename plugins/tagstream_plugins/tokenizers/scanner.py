@@ -20,7 +20,7 @@ from tagstream_plugins.tokenizers.characters import (
 
 Array = np.ndarray
 
-WORDS, CHARACTERS, CHARACTERS_AND_RUNS = range(3)
+WORDS, BARE_WORDS, CHARACTERS, CHARACTERS_AND_RUNS = range(4)
 CURSOR, STEPS, ENDED, BREAKS, SPACES, VIEW = range(6)
 MAX_TOKEN = 128  # characters; a longer token is cut
 MEMORY = VIEW + 2 * (MAX_TOKEN + 3)
@@ -167,7 +167,7 @@ def _spelt_word_end(c: Array, k: Array, i: int) -> int:
 
 
 @inner
-def _word_end(c: Array, k: Array, n: int, after_letter: bool) -> int:
+def _word_end(c: Array, k: Array, n: int, may_be_handle: bool) -> int:
     one: Any = np.int64(1)  # a literal would compile each helper a second time
     if k[0] <= CASELESS:
         i = _letters_end(k, one)
@@ -180,7 +180,7 @@ def _word_end(c: Array, k: Array, n: int, after_letter: bool) -> int:
         return i
     if c[0] == QUOTE and _among(_pack(c[1 : _letters_end(k, one)]), CLITICS):
         return _letters_end(k, one)
-    if (c[0] == AT or c[0] == HASH) and k[1] <= UPPER and not after_letter:
+    if (c[0] == AT or c[0] == HASH) and k[1] <= UPPER and may_be_handle:
         while k[i] <= CASELESS or k[i] == MARK or c[i] == UNDERSCORE:
             i += 1
         return i
@@ -207,8 +207,9 @@ def _token_length(
     for i in range(n, n + 3):
         c[i], k[i] = 0, SPACE
     is_open = n < MAX_TOKEN and at + n == len(codes) and not flush
-    if mode == WORDS:
-        return 0 if is_open else _word_end(c, k, n, at > 0 and kinds[codes[at - 1]] <= CASELESS)
+    if mode < CHARACTERS:
+        may_be_handle = mode == WORDS and (at == 0 or kinds[codes[at - 1]] > CASELESS)
+        return 0 if is_open else _word_end(c, k, n, may_be_handle)
     is_run = mode == CHARACTERS_AND_RUNS and k[0] <= DIGIT
     length = _run_end(c, k) if is_run else _character_end(c, k)
     undecided = is_run and k[length - 1] == DIGIT and c[length] in (DOT, COMMA)
@@ -250,7 +251,7 @@ def scan(
 
         # Most characters are a token alone, and are followed by a plain one.
         length = 0
-        if mode != WORDS and at + 1 < len(codes):
+        if mode >= CHARACTERS and at + 1 < len(codes):
             alone = kinds[codes[at]] > DIGIT or mode == CHARACTERS
             if alone and kinds[codes[at + 1]] != MARK and kinds[codes[at + 1]] != SYMBOL:
                 length = 1

@@ -19,10 +19,17 @@ class WordTokenizer(Part):
     name = "word"
     stage = "tokenizer"
     forgets = True
-    mode = scanner.WORDS
+
+    @dataclass(frozen=True)
+    class Config:
+        #: The sign of an @handle or #hashtag is a step of its own.
+        bare_handles: bool = False
 
     def prepare(self) -> None:
-        self.kinds, self.plain = kinds(), plain_forms()
+        self.kinds, self.plain, self.mode = kinds(), plain_forms(), self._mode()
+
+    def _mode(self) -> int:
+        return scanner.BARE_WORDS if self.config.bare_handles else scanner.WORDS
 
     def start(self, options: Any = None) -> "Scanning":
         return Scanning(self)
@@ -40,9 +47,8 @@ class CharacterTokenizer(WordTokenizer):
     class Config:
         runs: bool = False
 
-    def prepare(self) -> None:
-        super().prepare()
-        self.mode = scanner.CHARACTERS_AND_RUNS if self.config.runs else scanner.CHARACTERS
+    def _mode(self) -> int:
+        return scanner.CHARACTERS_AND_RUNS if self.config.runs else scanner.CHARACTERS
 
 
 class Scanning(State):
