@@ -114,7 +114,9 @@ def ways_in(name: str, data: Path, folder: Path) -> list[str]:
         return f"{size / load.per_unit / taken:,.0f}"
 
     size, large = sum(map(len, items)), load.joined(5 * copies)
-    one, two = (seconds(lambda n=n: read(model.tag_many(items, n)), 2, False) for n in (1, 2))
+    # In turns, so that a slow spell of the machine falls on both.
+    turns = [seconds(lambda n=n: read(model.tag_many(items, n)), 1, False) for n in (1, 2) * 8]
+    one, two = min(turns[::2]), min(turns[1::2])
     return [
         f"`{name}`",
         load.unit,

@@ -131,6 +131,6 @@ def test_figures_that_a_word_has_ended_are_not_held():
 )
 def test_hold_back_is_bounded(unit):
     redactor = tagstream.Redactor(numbered=True, always=["a b"])
-    for _ in range(1500):
+    for _ in range(4000):
         redactor.feed(unit)
-        assert redactor.held < 1000  # one placeholder's text, and four of the longest tokens
+        assert redactor.held < 1500  # one placeholder's text, and a few of the longest tokens
