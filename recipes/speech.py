@@ -70,7 +70,7 @@ PHRASES: dict[str, Any] = {
     "max_active": 500,
     "pause": 9,
 }
-LISTENING = {"opening": -8.0, "switch": -16.0, "onward": -3.0, "phrase_threshold": 0.1}
+LISTENING = {"opening": -8.0, "switch": -16.0, "onward": -3.0, "phrase_threshold": 0.3}
 DICTATION_BONUS, PHRASES_BONUS = 0.6, 0.275
 DICTIONARY_CREDIT = "The CMU Pronouncing Dictionary, (c) Carnegie Mellon University (BSD-style)"
 CREDITS = [

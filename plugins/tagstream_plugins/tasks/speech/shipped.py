@@ -13,7 +13,6 @@ from tagstream_plugins.tasks.speech.phrases import listen_for
 from tagstream_plugins.tasks.speech.spoken import DIGITS
 
 COMMANDS = ("yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go")
-COMMAND_THRESHOLD = 0.5  # stricter than a list's: it listens all day, and a wrong word does harm
 ACOUSTIC = model_path("en-acoustic")  # tokenizer, features and scorer
 LEXICON = model_path("en-lexicon")  # the dictionary, and the settings for phrases
 LANGUAGE = model_path("en-language").with_suffix(".safetensors.gz")  # the graph for dictation
@@ -30,13 +29,17 @@ def _model(graph: Part, labeller: Part, *files: Path) -> Model:
     return Model("speech", parts, {"credits": list(dict.fromkeys(credits))})
 
 
+def _listening(words: tuple[str, ...], threshold: float) -> Model:
+    graph, labeller = listen_for(*_read(LEXICON)[0], words, None)
+    return _model(graph, labeller.for_graph(graph, threshold=threshold))
+
+
 def digits() -> Model:
-    return _model(*listen_for(*_read(LEXICON)[0], DIGITS, None))
+    return _listening(DIGITS, 0.1)  # lenient: whoever asks for a number expects one
 
 
 def commands() -> Model:
-    graph, labeller = listen_for(*_read(LEXICON)[0], COMMANDS, None)
-    return _model(graph, labeller.for_graph(graph, threshold=COMMAND_THRESHOLD))
+    return _listening(COMMANDS, 0.5)  # strict: it listens all day, and a wrong word does harm
 
 
 def dictation() -> Model:
