@@ -28,7 +28,7 @@ def tiny(lessons):
     """A model file whose tags are known, with its kernels compiled."""
     path = lessons.with_name("tiny.safetensors")
     tagstream.train("pos", lessons, method="hmm").save(path)
-    tagstream.load(path).tag("Dogs bark.")
+    list(tagstream.load(path).tag("Dogs bark."))
     return path
 
 
