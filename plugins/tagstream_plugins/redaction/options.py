@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from tagstream.errors import TagstreamError
-from tagstream.options import option
+from tagstream.options import check_within, option
 
 DEFAULT_MODEL = "en-names"
 
@@ -17,5 +16,4 @@ class RedactionOptions:
     lines: bool = option(False, "release each line at its end, as suits a log")
 
     def __post_init__(self) -> None:
-        if not 0 <= self.threshold <= 1:
-            raise TagstreamError(f"threshold must be from 0 to 1, not {self.threshold}.")
+        check_within("threshold", self.threshold, 0, 1)

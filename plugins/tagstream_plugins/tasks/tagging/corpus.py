@@ -61,7 +61,8 @@ def read_examples(
             found = layout or _layout_of(lines, task)
             if found == "columns" or (found == "words" and not layout):
                 lines = with_tabs(lines, str(path))
-            examples += LAYOUTS[layout or _layout_of(lines, task)](lines, str(path), task)
+                found = layout or _layout_of(lines, task)
+            examples += LAYOUTS[found](lines, str(path), task)
     examples = [example for example in examples if example.text.strip()]
     if not examples:
         paths = ", ".join(str(item) for item in data if isinstance(item, str | os.PathLike))
