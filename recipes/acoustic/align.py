@@ -5,6 +5,7 @@ Viterbi training from a flat start: one Gaussian a state at first, then a small 
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numba
 import numpy as np
@@ -23,10 +24,11 @@ UNKNOWN = 1 + 3 * len(PHONES)
 CEPSTRA = 20
 CONTEXT = np.array([-6, -4, -2, -1, 0, 1, 2, 4, 6])
 
+States = TypeVar("States", np.ndarray, torch.Tensor)
 Scorer = Callable[[torch.Tensor], torch.Tensor]
 
 
-def phone_of(states: torch.Tensor) -> torch.Tensor:
+def phone_of(states: States) -> States:
     return (states + 2) // 3
 
 

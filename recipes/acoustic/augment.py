@@ -164,10 +164,10 @@ class Augmenter:
 
     def two_views(self, frames: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:
         """All rows, then all again."""
-        return self.bands(self.hear(frames.repeat(2, 1)), starts.repeat(2, 1), 16, 3)
+        return self.bands(self.hear(frames, times=2), starts.repeat(2, 1), 16, 3)
 
-    def hear(self, frames: torch.Tensor) -> torch.Tensor:
-        waves = self.record(rfft(self.assemble(frames), self.samples))
+    def hear(self, frames: torch.Tensor, times: int = 1) -> torch.Tensor:
+        waves = self.record(rfft(self.assemble(frames), self.samples).repeat(times, 1))
         return waves[:, : frames.shape[1] * FRAME]
 
     def bands(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from recipes.acoustic.align import UNKNOWN
+from recipes.acoustic.align import UNKNOWN, phone_of
 from recipes.acoustic.corpus import FRAME, Clip, Corpus
 from recipes.acoustic.spectra import STACK, WINDOW
 
@@ -47,6 +47,7 @@ class Splicer(torch.utils.data.IterableDataset):
     def __init__(self, corpus: Corpus, shares: dict[str, float], steps: int) -> None:
         """`shares` says how many of the rows come from each source, or hold "nothing"."""
         self.states, self.steps = corpus.states, steps
+        self.size = round(FRAMES_A_STEP * steps)  # frames in a row
         self.words = {clip: words for clip in corpus.clips if (words := find_words(corpus, clip))}
         self.by_source, self.by_speaker = defaultdict(list), defaultdict(list)
         for clip in self.words:
@@ -65,14 +66,13 @@ class Splicer(torch.utils.data.IterableDataset):
         self.shares = {s: p for s, p in shares.items() if s in self.by_source or s == "nothing"}
 
     def __iter__(self) -> Iterator[Row]:
-        size = round(FRAMES_A_STEP * self.steps)
         while True:
-            frames = np.zeros(size, np.int64)
+            frames = np.zeros(self.size, np.int64)
             filled = 0
             for piece in self.pieces():
-                frames[filled : filled + len(piece)] = piece[: size - filled]
+                frames[filled : filled + len(piece)] = piece[: self.size - filled]
                 filled += len(piece)
-                if filled >= size:
+                if filled >= self.size:
                     break
             yield self.pace(frames)
 
@@ -125,7 +125,7 @@ class Splicer(torch.utils.data.IterableDataset):
                 if len(stops):
                     yield frames[start : start + stops[-1] + 1]
                     state = ahead[stops[-1]]
-        yield np.zeros(4 * STACK * self.steps, np.int64)  # the rest of the row
+        yield np.zeros(self.size, np.int64)  # the rest of the row
 
     def pace(self, frames: np.ndarray) -> Row:
         """Take the spectra closer together or further apart, at a tempo that drifts."""
@@ -135,7 +135,7 @@ class Splicer(torch.utils.data.IterableDataset):
         starts = ((hops.cumsum() - hops[0]) * FRAME).astype(np.int64)
         middles = (starts + WINDOW // 2) // FRAME
         states = self.states[frames[: middles[-1] - 1]].astype(np.int64)
-        begun = states[(states % 3 == 1) & (np.diff(states, prepend=0) != 0)] // 3 + 1
+        begun = phone_of(states[(states % 3 == 1) & (np.diff(states, prepend=0) != 0)])
         return Row(
             frames, starts, frames[middles], np.pad(begun, (0, len(frames) // 3 + 1 - len(begun)))
         )

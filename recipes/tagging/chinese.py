@@ -9,7 +9,7 @@ from pathlib import Path
 
 from faker.providers.person import zh_CN, zh_TW
 
-from recipes.tagging.recipe import Recipe, crop, people_only, swap
+from recipes.tagging.recipe import USUAL, Recipe, crop, people_only, swap
 from tagstream.files import read_lines
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging.corpus import Example, read_examples
@@ -78,7 +78,7 @@ def parts_of_speech(folder: Path) -> Recipe:
         PartsOfSpeech(), CharacterTokenizer({"runs": True}), features, 85_000,
         gru_layers(64, 128, 192, 3, dropout=0.1), TEACHER, "zh-pos", [(gold, 6)], raw_text(folder),
         gold * 2, read_examples(sorted(folder.glob("ud-gsdsimp/*dev*.gz")), "pos"), with_fragments,
-        CREDITS, copies=3, epochs=16, forget=0.15,
+        CREDITS, replace(USUAL, epochs=16, forget=0.15), copies=3,
     )  # fmt: skip
 
 
@@ -91,7 +91,7 @@ def words(folder: Path) -> Recipe:
     tagged = parts_of_speech(folder)
     return replace(
         tagged, task=Segment(), rows=150_000, layers=gru_layers(32, 32, 0, 3, dropout=0.03),
-        epochs=5, forget=0.1,
+        schedule=replace(USUAL, epochs=5, forget=0.1),
         gold=untagged(tagged.gold), dev=untagged(tagged.dev),
         vary=lambda examples, chance: with_fragments(untagged(examples), chance),
         finish=lambda labelled, chance: with_fragments(untagged(tagged.gold + labelled), chance),
@@ -136,7 +136,7 @@ def names(folder: Path) -> Recipe:
         Names(), CharacterTokenizer({"runs": True}), features, 70_000,
         gru_layers(64, 96, 96, 3, dropout=0.1), TEACHER, "zh-names", [(gold, 3)], raw_text(folder),
         gold * 2, people_only(read_examples(sorted(folder.glob("uner-gsdsimp/*dev*.gz")), "names")),
-        vary, finish=finish, copies=5, epochs=2, forget=0.12,
+        vary, finish=finish, copies=5, schedule=replace(USUAL, epochs=2, forget=0.12),
         credits=[
             "Universal NER, Chinese-GSD and GSDSIMP (Mayhew et al. 2024), CC BY-SA 4.0",
             "Stand-in names: NameMoe (Apache 2.0); Faker (MIT)",

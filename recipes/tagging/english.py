@@ -3,10 +3,11 @@
 import random
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from recipes.tagging import people
-from recipes.tagging.recipe import Recipe, crop, recase, wrap
+from recipes.tagging.recipe import USUAL, Recipe, crop, recase, wrap
 from tagstream.files import read_lines
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging.corpus import Example, read_examples
@@ -70,7 +71,7 @@ def parts_of_speech(folder: Path) -> Recipe:
         PartsOfSpeech(), WordTokenizer(), features, 90_000, gru_layers(64, 96, 128, 2, 0.1),
         TEACHER, "en-pos", [(web + others, 4), (web, 1)], raw_text(folder) + [e.text for e in more],
         gold=web * 5 + others * 2, dev=read("ud-ewt/*dev"), vary=vary, credits=CREDITS, copies=3,
-        epochs=5, forget=0.08,
+        schedule=replace(USUAL, epochs=5, forget=0.08),
     )  # fmt: skip
 
 

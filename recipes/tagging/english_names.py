@@ -10,6 +10,7 @@ from recipes.tagging import english, informal, people
 from recipes.tagging.english import restyle
 from recipes.tagging.recipe import Recipe, people_only, swap
 from recipes.tagging.word_classes import looks_like_a_person, word_classes
+from tagstream.training.loop import Schedule
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging.corpus import Example, read_examples
 from tagstream_plugins.tasks.tagging.lessons import WORD_TEMPLATES
@@ -141,8 +142,8 @@ def names(folder: Path) -> Recipe:
         gru_layers(64, 64, 64, 2, dropout=0.22),
         english.TEACHER, "en-names", [(pooled, 2), (last, 1)], raw, gold,
         dev=people_only(read(folder, "uner-ewt/*dev", "wnut17/dev")), vary=lessons.vary,
-        credits=CREDITS, copies=12, epochs=1, forget=0.15, strangers=0.7, batch=8192, rate=8e-3,
-        decay=0.3,
+        credits=CREDITS, copies=12, strangers=0.7,
+        schedule=Schedule(epochs=1, batch=8192, rate=8e-3, decay=0.3, forget=0.15),
     )  # fmt: skip
 
 

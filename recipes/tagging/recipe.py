@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 from tagstream.rnn import Layer
 from tagstream.stage import Part
+from tagstream.training.loop import Schedule
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.lessons import with_spans
 from tagstream_plugins.tasks.tagging.tasks import Tagger
+
+USUAL = Schedule(batch=16384, rate=6e-3, decay=0.05)
 
 
 @dataclass
@@ -30,16 +33,12 @@ class Recipe:
     #: (gold and model-labelled examples, chance) -> one varied copy for the student.
     vary: Callable[[list[Example], random.Random], Iterable[Example]]
     credits: list[str]
+    schedule: Schedule
     #: (model-labelled examples, chance) -> a short last course, learnt slowly.
     finish: Callable[[list[Example], random.Random], Iterable[Example]] | None = None
     copies: int = 4
-    epochs: int = 4
-    forget: float = 0.1
     #: The share of uncommon words whose own rows are hidden, so that they pass for new words.
     strangers: float = 0.0
-    batch: int = 16384
-    rate: float = 6e-3
-    decay: float = 0.05
 
 
 def people_only(examples: Iterable[Example], tags: Iterable[str] = ()) -> list[Example]:

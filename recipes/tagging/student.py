@@ -44,10 +44,7 @@ def train(recipe: Recipe, labelled: list[Example]) -> Model:
 
     torch.manual_seed(0)
     network = rnn.make_network(features, recipe.layers, scheme)
-    schedule = loop.Schedule(
-        recipe.epochs, recipe.batch, recipe.rate, recipe.decay, forget=recipe.forget
-    )
-    loop.fit(network, pairs, [], schedule)
+    loop.fit(network, pairs, [], recipe.schedule)
     return finish(recipe, labelled, features, network, scheme)
 
 
