@@ -20,7 +20,7 @@ import soundfile
 import tagstream
 from benchmarks.harness import data_folder, seconds, table
 from benchmarks.text_peers import corpus
-from tagstream.registry import registry
+from tagstream.plugins.registry import registry
 from tagstream_plugins.tasks.speech.evaluation import read_clips
 
 TAG = [sys.executable, "-m", "tagstream", "tag"]

@@ -18,7 +18,7 @@ import soxr
 import tagstream
 from benchmarks.harness import table
 from benchmarks.own_words import LEARNT_FROM, learn, speakers
-from tagstream.registry import registry
+from tagstream.plugins.registry import registry
 from tagstream_plugins.tasks.speech.evaluation import Clip, align, read_clips, with_noise
 from tagstream_plugins.tasks.speech.shipped import COMMANDS
 from tagstream_plugins.tasks.speech.spoken import DIGITS

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tagstream.model import Model
+from tagstream.pipeline.model import Model
 from tagstream_plugins.tasks.tagging.corpus import Example, read_examples
 from tagstream_plugins.tasks.tagging.evaluation import compare, scores, spans_of
 from tagstream_plugins.tasks.tagging.readers.example import Span

@@ -20,10 +20,10 @@ from scipy.optimize import minimize
 from scipy.special import logit, softmax
 
 from recipes.cmudict import read_cmudict
-from tagstream import modelfile
 from tagstream.decode import WordGraph
 from tagstream.files import write_atomically
 from tagstream.ngram import UNKNOWN, NGram
+from tagstream.pipeline import modelfile
 from tagstream_plugins.tasks.speech import shipped
 from tagstream_plugins.tasks.speech.bigram import mix, read_sentences
 from tagstream_plugins.tasks.speech.evaluation import Clip, align, read_clips, with_noise

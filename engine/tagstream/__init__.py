@@ -5,26 +5,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tagstream.errors import TagstreamError
-    from tagstream.hookspecs import hookimpl
-    from tagstream.labels import Label, Labels
-    from tagstream.model import Model, load
-    from tagstream.options import Options, option
-    from tagstream.registry import register
-    from tagstream.stage import Part, State, Steps, Text
-    from tagstream.stream import Stream
-    from tagstream.task import Report, Task, evaluate, train
+    from tagstream.pipeline.labels import Label, Labels
+    from tagstream.pipeline.model import Model, load
+    from tagstream.pipeline.part import Part, State, Steps, Text
+    from tagstream.pipeline.stream import Stream
+    from tagstream.pipeline.task import Report, Task, evaluate, train
+    from tagstream.plugins.hooks import hookimpl
+    from tagstream.plugins.options import Options, option
+    from tagstream.plugins.registry import register
 
 # Names load on first use, so that importing tagstream (and `--help`) costs nothing.
 _HOMES = {
     "tagstream.errors": ["TagstreamError"],
-    "tagstream.hookspecs": ["hookimpl"],
-    "tagstream.labels": ["Label", "Labels"],
-    "tagstream.model": ["Model", "load"],
-    "tagstream.options": ["Options", "option"],
-    "tagstream.registry": ["register"],
-    "tagstream.stage": ["Part", "State", "Steps", "Text"],
-    "tagstream.stream": ["Stream"],
-    "tagstream.task": ["Report", "Task", "evaluate", "train"],
+    "tagstream.plugins.hooks": ["hookimpl"],
+    "tagstream.pipeline.labels": ["Label", "Labels"],
+    "tagstream.pipeline.model": ["Model", "load"],
+    "tagstream.plugins.options": ["Options", "option"],
+    "tagstream.plugins.registry": ["register"],
+    "tagstream.pipeline.part": ["Part", "State", "Steps", "Text"],
+    "tagstream.pipeline.stream": ["Stream"],
+    "tagstream.pipeline.task": ["Report", "Task", "evaluate", "train"],
     "tagstream_plugins.redaction.redactor": ["Redactor", "aredact", "redact"],
     "tagstream_plugins.redaction.restoring": ["Restorer", "arestore", "restore"],
     "tagstream_plugins.sources.microphone": ["listen"],

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, TextIO
 
 import msgspec
 
-from tagstream.options import NoOptions
+from tagstream.plugins.options import NoOptions
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from pathlib import Path
 
-    from tagstream.labels import Label
-    from tagstream.model import Model
-    from tagstream.stream import Stream
+    from tagstream.pipeline.labels import Label
+    from tagstream.pipeline.model import Model
+    from tagstream.pipeline.stream import Stream
 
 _BIDI_OVERRIDES = [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _STAND_INS = {

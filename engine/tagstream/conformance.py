@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 
 from tagstream.files import PathLike
-from tagstream.labels import Label
-from tagstream.model import Model, load
-from tagstream.stage import State
-from tagstream.stream import Stream
+from tagstream.pipeline.labels import Label
+from tagstream.pipeline.model import Model, load
+from tagstream.pipeline.part import State
+from tagstream.pipeline.stream import Stream
 
 RATE = 16_000  # of audio samples, unless `rate` is given
 _TEXTS = [

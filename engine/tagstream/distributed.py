@@ -11,10 +11,10 @@ import numpy as np
 from tagstream.channels import to_json
 from tagstream.errors import TagstreamError, import_extra, unknown
 from tagstream.files import PathLike
-from tagstream.labels import Label
-from tagstream.model import Model, load
-from tagstream.options import build_options
-from tagstream.registry import registry
+from tagstream.pipeline.labels import Label
+from tagstream.pipeline.model import Model, load
+from tagstream.plugins.options import build_options
+from tagstream.plugins.registry import registry
 from tagstream.serve.uploads import labels_by_block, open_bytes
 
 

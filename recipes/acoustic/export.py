@@ -9,8 +9,8 @@ import torch
 from recipes.acoustic.augment import CENTRE, SPREAD
 from recipes.acoustic.spectra import BANDS, FLOOR, STACK
 from recipes.acoustic.student import Student
-from tagstream import modelfile
-from tagstream.stage import Part
+from tagstream.pipeline import modelfile
+from tagstream.pipeline.part import Part
 from tagstream.training.network import Trainable
 from tagstream_plugins.features.mfcc import Mfcc
 

@@ -4,8 +4,8 @@ import random
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from tagstream.pipeline.part import Part
 from tagstream.rnn import Layer
-from tagstream.stage import Part
 from tagstream.training.loop import Schedule
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.lessons import with_spans

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from recipes.tagging.recipe import Recipe
-from tagstream.model import Model
-from tagstream.stage import Part
+from tagstream.pipeline.model import Model
+from tagstream.pipeline.part import Part
 from tagstream.training import loop
 from tagstream.training.network import Trainable
 from tagstream_plugins.tasks.tagging import lessons, rnn

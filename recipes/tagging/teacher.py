@@ -15,7 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, AutoTokenizer
 
 from recipes.tagging.recipe import Recipe
-from tagstream.options import Options
+from tagstream.plugins.options import Options
 from tagstream.training.loop import IGNORED, cross_entropy
 from tagstream_plugins.tasks.tagging import lessons
 from tagstream_plugins.tasks.tagging.corpus import Example

@@ -5,7 +5,7 @@ import soundfile
 from scipy.signal import lfilter
 
 from tagstream.errors import TagstreamError
-from tagstream.stage import Steps
+from tagstream.pipeline.part import Steps
 from tagstream_plugins.features.mfcc import Mfcc
 
 WINDOWS = {"rectangular": np.ones, "hamming": np.hamming, "hann": np.hanning}

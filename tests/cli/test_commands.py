@@ -9,7 +9,7 @@ import pytest
 
 import tagstream
 from tagstream import files
-from tagstream.registry import registry
+from tagstream.plugins.registry import registry
 
 
 def as_dicts(labels):
@@ -52,7 +52,7 @@ def test_each_of_several_files_is_named_and_counted_from_its_start(cli, tiny, tm
 @pytest.mark.parametrize("steps", [False, True])
 @pytest.mark.parametrize(("jobs", "block"), [(1, 7), (1, 300), (3, 1 << 16)])
 def test_lines_equal_a_flush_at_each_line(cli, tiny, monkeypatch, steps, jobs, block):
-    monkeypatch.setattr(files, "BLOCK", block)
+    monkeypatch.setattr(files.reading, "BLOCK", block)
     chance = random.Random(block)
     pieces = ["Dogs ", "bark", " the cats ", ".", "\n", "\n", "\r\n", "é", "🎉", " "]
     text = "".join(chance.choices(pieces, k=block + 300))
@@ -133,7 +133,7 @@ def test_help_and_list_import_nothing_heavy():
     program = """
 import contextlib, sys
 from tagstream.cli import main
-from tagstream.registry import registry
+from tagstream.plugins.registry import registry
 assert main(["list"]) == 0
 for command in [[], *([name] for name in registry().entries["commands"])]:
     with contextlib.suppress(SystemExit):

@@ -7,7 +7,7 @@ import pytest
 import srt
 
 from tagstream import Label, files
-from tagstream.registry import registry
+from tagstream.plugins.registry import registry
 
 HOSTILE = "a\x1b]0;title\x07b\x9b2J\x08\u202e"
 
@@ -44,7 +44,7 @@ def waiting(settled, *pending):
     ],
 )
 def test_one_line_out_for_each_line_in(cli, tiny, monkeypatch, block, flags, text, expected):
-    monkeypatch.setattr(files, "BLOCK", block)
+    monkeypatch.setattr(files.reading, "BLOCK", block)
     assert cli("tag", tiny, "--format", "words", *flags, text=text).out == expected
 
 

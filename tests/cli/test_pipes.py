@@ -12,7 +12,7 @@ import pyte
 import pytest
 
 import tagstream
-from tagstream.registry import registry
+from tagstream.plugins.registry import registry
 
 PATIENCE = 60  # seconds; only a failing test waits so long
 

@@ -12,7 +12,7 @@ def spans(done):
 @pytest.mark.parametrize("block", [1, 2, 3, 5, 9, 15])
 def test_a_name_split_across_reads_is_one_name(cli, monkeypatch, block):
     whole = cli("tag", "en-names", text="I met Maria Lopez today.")
-    monkeypatch.setattr(files, "BLOCK", block)
+    monkeypatch.setattr(files.reading, "BLOCK", block)
     assert cli("tag", "en-names", "in.txt").out == whole.out
     assert spans(whole) == [("Maria Lopez", 6, 17)]
 

@@ -16,7 +16,7 @@ import safetensors.numpy
 import soundfile
 
 import tagstream
-from tagstream import modelfile
+from tagstream.pipeline import modelfile
 
 SAVED = Path(__file__).parent / "saved"
 CASES = json.loads((SAVED / "expected.json").read_text("utf-8"))

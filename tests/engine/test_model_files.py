@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import tagstream
-from tagstream import TagstreamError, modelfile
+from tagstream import TagstreamError
+from tagstream.pipeline import modelfile
 from tests.engine.forge_model_files import CASES, SAVED, input_for
 
 FILES = sorted(SAVED.glob("*.safetensors"))

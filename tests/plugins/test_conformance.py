@@ -8,7 +8,7 @@ import soundfile
 import tagstream
 from tagstream import Label, Model, Part, State, Task
 from tagstream.conformance import BrokenPromise, check
-from tagstream.registry import registry
+from tagstream.plugins.registry import registry
 from tagstream_plugins.tokenizers.text import WordTokenizer
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tagstream.registry import registry
+from tagstream.plugins.registry import registry
 
 ROOT = Path(__file__).parents[2]
 LOGLINES = ROOT / "examples/plugins/loglines"
@@ -129,7 +129,7 @@ def offline(event, arguments):
 sys.addaudithook(offline)
 sys.modules.update(dict.fromkeys(["torch", "matplotlib", "starlette", "ray"]))
 import tagstream, tagstream_plugins
-from tagstream.registry import registry
+from tagstream.plugins.registry import registry
 assert tagstream.load("en-pos").tag("Birds sing.")[0].tag == "NOUN"
 print(tagstream.__file__, tagstream_plugins.__file__)
 print(*(name for name in registry().entries["models"] if tagstream.load(name)))
@@ -163,5 +163,5 @@ def test_the_engine_does_not_import_the_plugins():
                 assert path == engine / "__init__.py" or "tagstream_plugins" not in ast.dump(
                     node
                 ), path
-    program = "import sys, tagstream.model, tagstream.cli; print(*sys.modules)"
+    program = "import sys, tagstream.pipeline.model, tagstream.cli; print(*sys.modules)"
     assert "tagstream_plugins" not in python(program, {})

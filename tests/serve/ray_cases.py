@@ -90,7 +90,7 @@ def test_recordings_get_one_processs_labels(ray, say):
 
 
 def test_a_killed_worker_loses_and_repeats_nothing(ray, toy_site, tmp_path, monkeypatch):
-    from tagstream import registry
+    from tagstream.plugins import registry
 
     monkeypatch.syspath_prepend(toy_site)
     monkeypatch.setattr(registry, "_registry", None)  # so the toy is found, and later forgotten

@@ -6,8 +6,8 @@ import pytest
 
 import tagstream
 from tagstream import Label, TagstreamError
-from tagstream.calibration import calibration_error
-from tagstream.stage import Part, State
+from tagstream.pipeline.part import Part, State
+from tagstream.reports.calibration import calibration_error
 from tagstream_plugins.tokenizers.text import WordTokenizer
 
 

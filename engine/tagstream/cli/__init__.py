@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from tagstream.cli.notices import announcing_compilation, say, show_warning
 from tagstream.errors import TagstreamError
-from tagstream.registry import Entry, registry
+from tagstream.plugins.registry import Entry, registry
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 _OWN = {

@@ -12,10 +12,10 @@ from tagstream.cli.notices import say
 from tagstream.cli.running import add_format_flag, find_format, input_paths, run
 from tagstream.errors import TagstreamError
 from tagstream.files import check_writable
-from tagstream.options import build_options
-from tagstream.plots import picture_format
-from tagstream.registry import registry
-from tagstream.task import find_task
+from tagstream.pipeline.task import find_task
+from tagstream.plugins.options import build_options
+from tagstream.plugins.registry import registry
+from tagstream.reports.plots import picture_format
 
 _MODEL = "a name from 'tagstream list', or a model file"
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tagstream.errors import TagstreamError
-from tagstream.registry import PluginWarning, registry
+from tagstream.plugins.registry import PluginWarning, registry
 
 _PREFIX = "option:"
 

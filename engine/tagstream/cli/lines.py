@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from tagstream.labels import Label, Spans
-from tagstream.model import Model
-from tagstream.stage import Text
-from tagstream.stream import BLOCK
+from tagstream.pipeline.labels import Label, Spans
+from tagstream.pipeline.model import Model
+from tagstream.pipeline.part import Text
+from tagstream.pipeline.stream import BLOCK
 
 _LINE = re.compile(r"[^\n]*\n")
 # Whole lines, few enough to fit in one block when their line breaks are doubled.

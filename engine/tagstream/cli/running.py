@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 from tagstream.channels import Format, Input
 from tagstream.errors import TagstreamError
 from tagstream.files import check_readable
-from tagstream.registry import registry
+from tagstream.plugins.registry import registry
 
 if TYPE_CHECKING:
-    from tagstream.model import Model
+    from tagstream.pipeline.model import Model
 
 
 def add_format_flag(parser: ArgumentParser) -> None:

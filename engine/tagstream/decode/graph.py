@@ -14,7 +14,7 @@ from tagstream.decode.paths import RUN
 from tagstream.decode.tree import prefix_tree
 from tagstream.errors import TagstreamError
 from tagstream.ngram import END, START, UNKNOWN, NGram, Vocabulary
-from tagstream.stage import NO_ENDS, Part, State, Steps
+from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
 
 MAX_SPELLING = 1000
 Score = Annotated[float, Meta(ge=-1000, le=1000)]

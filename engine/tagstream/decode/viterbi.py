@@ -10,7 +10,7 @@ import numpy as np
 from tagstream.decode.dense import COUNTERS, RINGS, search_dense
 from tagstream.decode.paths import RUN
 from tagstream.errors import TagstreamError
-from tagstream.stage import NO_ENDS, Part, State, Steps
+from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
 
 _FLOAT, _INT = np.dtype(np.float32), np.dtype(np.int64)
 

@@ -12,9 +12,9 @@ from tagstream.hmm.emissions import Categorical, Emissions
 from tagstream.hmm.learning import Data
 from tagstream.hmm.parts import Observations, StateLabeller, Tracker, Tracking
 from tagstream.hmm.task import HiddenStates
-from tagstream.model import Model
-from tagstream.stage import Part, State
-from tagstream.stream import Stream
+from tagstream.pipeline.model import Model
+from tagstream.pipeline.part import Part, State
+from tagstream.pipeline.stream import Stream
 
 TOLERANCE = 1e-6
 VARIANCE_FLOOR = 1e-9

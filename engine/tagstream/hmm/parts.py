@@ -10,8 +10,8 @@ from tagstream.decode.viterbi import Viterbi
 from tagstream.errors import TagstreamError
 from tagstream.hmm.chain import Chain
 from tagstream.hmm.emissions import Categorical, Emissions, Gaussian, GaussianMixture
-from tagstream.labels import Label
-from tagstream.stage import NO_ENDS, Part, State, Steps
+from tagstream.pipeline.labels import Label
+from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
 
 _STEP = np.array([0, 1])
 _FAMILIES: dict[str, Any] = {

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tagstream.task import Task
+from tagstream.pipeline.task import Task
 
 if TYPE_CHECKING:
-    from tagstream.model import Model
-    from tagstream.stage import Part
+    from tagstream.pipeline.model import Model
+    from tagstream.pipeline.part import Part
 
 
 class HiddenStates(Task):

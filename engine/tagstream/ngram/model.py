@@ -9,7 +9,7 @@ from tagstream.errors import TagstreamError
 from tagstream.ngram.counts import MAX_ORDER, Counts
 from tagstream.ngram.estimate import estimate
 from tagstream.ngram.vocabulary import UNKNOWN, Vocabulary
-from tagstream.stage import Part
+from tagstream.pipeline.part import Part
 
 
 class Level(NamedTuple):

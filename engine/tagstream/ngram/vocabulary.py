@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from tagstream.errors import TagstreamError
-from tagstream.stage import Part
+from tagstream.pipeline.part import Part
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from tagstream.jit import inner, kernel
-from tagstream.linking import carve
-from tagstream.rnn.vectors import (
+from tagstream.native.linking import carve
+from tagstream.native.vectors import (
     GROUP,
     LANES,
     TILE,

@@ -8,11 +8,11 @@ import msgspec
 import numpy as np
 
 from tagstream.errors import TagstreamError
+from tagstream.native.vectors import CACHE_LINE, GROUP, LANES, TILE, aligned_zeros
+from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
 from tagstream.rnn import kernels
 from tagstream.rnn.kernels import run
 from tagstream.rnn.layers import Layer
-from tagstream.rnn.vectors import CACHE_LINE, GROUP, LANES, TILE, aligned_zeros
-from tagstream.stage import NO_ENDS, Part, State, Steps
 
 _KINDS = ("lookup", "linear", "elman", "gru", "window", "norm")
 _ACTIVATIONS = ("linear", "relu", "tanh", "sigmoid", "softmax")

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from tagstream.native.vectors import LANES
 from tagstream.rnn import kernels
 from tagstream.rnn.network import Network
-from tagstream.rnn.vectors import LANES
 
 
 class RnnScorer(Network):

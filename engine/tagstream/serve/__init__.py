@@ -5,7 +5,7 @@
 This page is the plugin that registers the command, so it imports none of them.
 """
 
-from tagstream.hookspecs import Register, hookimpl
+from tagstream.plugins.hooks import Register, hookimpl
 
 
 @hookimpl

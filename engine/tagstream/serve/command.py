@@ -53,7 +53,7 @@ class Serve(Command):
                 raise TagstreamError(f"--{name.replace('_', '-')} needs --wyoming.")
         for module in ("starlette", "uvicorn", "httptools", "websockets"):
             import_extra(module, "serve")
-        from tagstream.many import cores
+        from tagstream.pipeline.batching import cores
         from tagstream.serve import processes
         from tagstream.serve.service import Service
 
@@ -102,7 +102,7 @@ def _named(models: list[str]) -> dict[str, str]:
 def _start_wyoming(arguments: Namespace, settings: Settings, usual: str) -> None:
     import asyncio
 
-    from tagstream.model import load
+    from tagstream.pipeline.model import load
     from tagstream.serve import processes, wyoming
     from tagstream.serve.service import Service
 

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from tagstream.channels import to_json
 from tagstream.errors import TagstreamError
-from tagstream.model import Model
+from tagstream.pipeline.model import Model
 from tagstream.serve.cautions import collected
 from tagstream.serve.parameters import from_query
 from tagstream.serve.service import Refusal, Service

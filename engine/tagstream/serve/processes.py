@@ -20,7 +20,7 @@ from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIO
 from uvicorn.supervisors import Multiprocess
 
 from tagstream.errors import TagstreamError
-from tagstream.registry import PluginWarning
+from tagstream.plugins.registry import PluginWarning
 from tagstream.serve.app import create_app
 from tagstream.serve.service import Models
 from tagstream.serve.settings import Settings

@@ -10,8 +10,8 @@ import msgspec
 
 from tagstream.errors import TagstreamError, unknown
 from tagstream.files import PathLike
-from tagstream.model import Model, load
-from tagstream.registry import registry
+from tagstream.pipeline.model import Model, load
+from tagstream.plugins.registry import registry
 from tagstream.serve.cautions import collected
 from tagstream.serve.parameters import client_options, describe
 from tagstream.serve.settings import Settings

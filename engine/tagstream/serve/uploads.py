@@ -12,8 +12,8 @@ from typing import Any
 
 from tagstream.channels import Input, Source
 from tagstream.errors import TagstreamError
-from tagstream.labels import Labels
-from tagstream.model import Model
+from tagstream.pipeline.labels import Labels
+from tagstream.pipeline.model import Model
 
 BLOCK = 4096  # characters or prices
 SCRATCH_PATH = re.compile(r"/proc/self/fd/\d+|\S+tagstream-upload")

@@ -13,8 +13,8 @@ from starlette.types import Receive, Scope, Send
 
 import tagstream
 from tagstream.channels import Input, to_json
-from tagstream.options import build_options
-from tagstream.registry import registry
+from tagstream.plugins.options import build_options
+from tagstream.plugins.registry import registry
 from tagstream.serve.cautions import collected
 from tagstream.serve.guard import error_response
 from tagstream.serve.live import as_prices

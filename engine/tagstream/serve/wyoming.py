@@ -14,10 +14,10 @@ import msgspec
 
 from tagstream.channels import to_json
 from tagstream.errors import TagstreamError
-from tagstream.labels import Labels
+from tagstream.pipeline.labels import Labels
+from tagstream.pipeline.stream import Stream
 from tagstream.serve.cautions import collected
 from tagstream.serve.service import Refusal, Service
-from tagstream.stream import Stream
 
 Length = Annotated[int, msgspec.Meta(ge=0)]
 MAX_WORDS = 10_000  # in one transcript, which is held until the audio stops

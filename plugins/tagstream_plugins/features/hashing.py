@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tagstream.jit import inner, kernel
-from tagstream.rnn.vectors import prefetch
+from tagstream.native.vectors import prefetch
 from tagstream_plugins.tokenizers.characters import FOLDED, MARK, SPACE, UPPER
 
 Array = np.ndarray

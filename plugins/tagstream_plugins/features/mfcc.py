@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from tagstream.errors import TagstreamError
-from tagstream.stage import Part, State, Steps
+from tagstream.pipeline.part import Part, State, Steps
 from tagstream_plugins.features import mfcc_kernels as kernels
 from tagstream_plugins.tokenizers.audio import AudioTokenizer, Rate
 

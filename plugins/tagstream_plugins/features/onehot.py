@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from tagstream.errors import TagstreamError
-from tagstream.rnn.vectors import aligned_zeros
-from tagstream.stage import Part, State, Steps, Text
+from tagstream.native.vectors import aligned_zeros
+from tagstream.pipeline.part import Part, State, Steps, Text
 from tagstream_plugins.features import hashing
 from tagstream_plugins.features.hashing import MAX_GRAM, MEMORY, extract
 from tagstream_plugins.tokenizers.characters import FOLDED, kinds, plain_forms

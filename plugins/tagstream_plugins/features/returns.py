@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from tagstream.stage import Part, State, Steps
+from tagstream.pipeline.part import Part, State, Steps
 
 Unit = Annotated[float, msgspec.Meta(ge=1e-30, le=1e4)]
 

@@ -1,7 +1,7 @@
 """Formats: labels to output."""
 
 from tagstream import hookimpl
-from tagstream.hookspecs import Register
+from tagstream.plugins.hooks import Register
 
 
 @hookimpl

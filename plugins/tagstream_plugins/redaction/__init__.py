@@ -1,6 +1,6 @@
 """Redaction of live text. `redactor.py` shows how the pieces fit."""
 
-from tagstream.hookspecs import Register, hookimpl
+from tagstream.plugins.hooks import Register, hookimpl
 
 
 @hookimpl

@@ -14,7 +14,7 @@ from tagstream.cli.flags import add_flags, given
 from tagstream.cli.running import input_paths
 from tagstream.errors import TagstreamError
 from tagstream.files import check_writable, read_text, write_atomically
-from tagstream.options import build_options
+from tagstream.plugins.options import build_options
 from tagstream_plugins.redaction.options import DEFAULT_MODEL, RedactionOptions
 from tagstream_plugins.sources.text import TextSource
 

@@ -14,7 +14,7 @@ import numba
 import numpy as np
 
 from tagstream.jit import inner, kernel
-from tagstream.linking import Pinned, address_of, call, code_point, entry, unpin
+from tagstream.native.linking import Pinned, address_of, call, code_point, entry, unpin
 from tagstream_plugins.redaction.numbers import FEWEST_DIGITS
 from tagstream_plugins.redaction.patterns import ADDRESS_SIGNS, DIGIT_NAMES
 from tagstream_plugins.redaction.phrases import Phrases

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tagstream.options import check_within, option
+from tagstream.plugins.options import check_within, option
 
 DEFAULT_MODEL = "en-names"
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from tagstream.errors import TagstreamError
 from tagstream.files import PathLike
-from tagstream.model import Model, load
-from tagstream.options import build_options
-from tagstream.registry import registry
+from tagstream.pipeline.model import Model, load
+from tagstream.plugins.options import build_options
+from tagstream.plugins.registry import registry
 from tagstream_plugins.redaction.draft import ALWAYS, LOOKALIKE, MARKS, NEVER, Draft
 from tagstream_plugins.redaction.filters import Filter, checked
 from tagstream_plugins.redaction.gate import DOUBTFUL, PLAIN, Gate

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from tagstream.errors import TagstreamError
-from tagstream.model import Model
+from tagstream.pipeline.model import Model
+from tagstream.pipeline.stream import joined
 from tagstream.rnn import RnnScorer
-from tagstream.stream import joined
 from tagstream_plugins.tasks.tagging.labeller import SpanLabeller
 from tagstream_plugins.tasks.tagging.shortcut import Shortcut
 

@@ -1,7 +1,7 @@
 """Sources: files, pipes and the microphone to chunks."""
 
 from tagstream import hookimpl
-from tagstream.hookspecs import Register
+from tagstream.plugins.hooks import Register
 
 
 @hookimpl

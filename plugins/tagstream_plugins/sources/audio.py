@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 from tagstream.channels import Input, Source
 from tagstream.errors import TagstreamError
 from tagstream.files import PathLike
-from tagstream.options import option
+from tagstream.plugins.options import option
 from tagstream_plugins.sources import wav
 
 if TYPE_CHECKING:

@@ -16,9 +16,9 @@ import numpy as np
 
 from tagstream.errors import TagstreamError
 from tagstream.files import PathLike
-from tagstream.labels import Label, Labels
-from tagstream.model import Model, load
-from tagstream.stream import Stream
+from tagstream.pipeline.labels import Label, Labels
+from tagstream.pipeline.model import Model, load
+from tagstream.pipeline.stream import Stream
 
 BLOCK_SECONDS = 0.02
 QUEUE_SECONDS = 30.0  # how far a reader may fall behind before the oldest audio is dropped

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from tagstream.channels import Input, Source
 from tagstream.errors import TagstreamError
 from tagstream.files import PathLike, read_chunks, read_text
-from tagstream.options import option
+from tagstream.plugins.options import option
 
 if TYPE_CHECKING:
     from tagstream_plugins.tokenizers.prices import Ticks

@@ -6,7 +6,7 @@ from typing import Literal
 
 from tagstream.channels import Input, Source
 from tagstream.files import read_chunks
-from tagstream.options import option
+from tagstream.plugins.options import option
 
 
 class TextSource(Source):

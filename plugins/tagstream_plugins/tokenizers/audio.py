@@ -10,8 +10,8 @@ import soxr
 
 from tagstream.errors import TagstreamError
 from tagstream.jit import kernel
-from tagstream.options import check_within
-from tagstream.stage import NO_ENDS, Part, State, Steps
+from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
+from tagstream.plugins.options import check_within
 
 MIN_RATE, MAX_RATE = 1_000, 768_000
 MAX_CHANNELS = 64

@@ -8,7 +8,7 @@ import numpy as np
 
 from tagstream.errors import TagstreamError
 from tagstream.hmm.parts import numbered_steps
-from tagstream.stage import Part, State, Steps
+from tagstream.pipeline.part import Part, State, Steps
 
 
 @dataclass(frozen=True)

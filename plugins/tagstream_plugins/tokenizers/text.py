@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tagstream.stage import Part, State, Steps, Text
+from tagstream.pipeline.part import Part, State, Steps, Text
 from tagstream_plugins.tokenizers import scanner
 from tagstream_plugins.tokenizers.characters import kinds, plain_forms
 from tagstream_plugins.tokenizers.scanner import CURSOR, MEMORY, scan

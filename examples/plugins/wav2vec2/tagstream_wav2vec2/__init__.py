@@ -1,6 +1,6 @@
 """Registers by name, so that PyTorch is imported only when the model is used."""
 
-from tagstream.hookspecs import Register, hookimpl
+from tagstream.plugins.hooks import Register, hookimpl
 
 
 @hookimpl

@@ -2,7 +2,7 @@
 
 import tagstream
 from tagstream.decode import WordGraph
-from tagstream.model import Model
+from tagstream.pipeline.model import Model
 from tagstream_plugins.tasks.speech.labeller import SpokenWords
 from tagstream_plugins.tokenizers.audio import AudioTokenizer
 from tagstream_wav2vec2.scorer import CHECKPOINT, HOP, RATE, Wav2Vec2Scorer

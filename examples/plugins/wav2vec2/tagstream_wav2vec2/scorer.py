@@ -10,7 +10,7 @@ import torch
 from transformers import AutoTokenizer, Wav2Vec2ForCTC, logging
 
 from tagstream.errors import TagstreamError
-from tagstream.stage import Part, State, Steps
+from tagstream.pipeline.part import Part, State, Steps
 
 CHECKPOINT = "facebook/wav2vec2-base-960h"
 RATE = 16_000

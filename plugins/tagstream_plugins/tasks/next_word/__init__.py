@@ -1,6 +1,6 @@
 """Predicting the next word, with an n-gram model or an RNN."""
 
-from tagstream.hookspecs import Register, hookimpl
+from tagstream.plugins.hooks import Register, hookimpl
 
 
 @hookimpl

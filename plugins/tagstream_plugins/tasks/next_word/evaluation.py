@@ -3,9 +3,9 @@
 import numpy as np
 
 from tagstream.errors import TagstreamError
-from tagstream.model import Model
 from tagstream.ngram import END, START, UNKNOWN
-from tagstream.task import Report
+from tagstream.pipeline.model import Model
+from tagstream.pipeline.task import Report
 from tagstream_plugins.tasks.next_word.predictor import Predictor
 
 

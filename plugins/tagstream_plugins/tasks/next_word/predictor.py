@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tagstream.errors import TagstreamError
-from tagstream.labels import NO_LABELS, Label, Labels
 from tagstream.ngram import END, UNKNOWN, Vocabulary
-from tagstream.stage import Part, State, Steps, Text
+from tagstream.pipeline.labels import NO_LABELS, Label, Labels
+from tagstream.pipeline.part import Part, State, Steps, Text
 
 Array = np.ndarray
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from tagstream.errors import import_extra
-from tagstream.options import Options, check_within, option, seed_option
-from tagstream.task import Report, Task
+from tagstream.pipeline.task import Report, Task
+from tagstream.plugins.options import Options, check_within, option, seed_option
 
 if TYPE_CHECKING:
-    from tagstream.model import Model
+    from tagstream.pipeline.model import Model
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class NextWord(Task):
     Evaluation = Reading
 
     def train(self, data: list[Any], options: Any) -> Model:
-        from tagstream.model import Model
+        from tagstream.pipeline.model import Model
         from tagstream_plugins.tasks.next_word import text
         from tagstream_plugins.tasks.next_word.ngram import NGramPredictor
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from tagstream.errors import TagstreamError
 from tagstream.files import files_in, read_lines
-from tagstream.stage import Part
+from tagstream.pipeline.part import Part
 from tagstream_plugins.tasks.tagging.corpus import read_examples
 from tagstream_plugins.tasks.tagging.lessons import is_unspaced, steps_of
 from tagstream_plugins.tokenizers.text import CharacterTokenizer, WordTokenizer

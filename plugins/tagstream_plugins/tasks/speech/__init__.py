@@ -1,6 +1,6 @@
 """Speech: digits, commands, your own phrases or words, and dictation."""
 
-from tagstream.hookspecs import Register, hookimpl
+from tagstream.plugins.hooks import Register, hookimpl
 
 
 @hookimpl

@@ -12,8 +12,8 @@ from scipy import sparse
 from tagstream.decode import WordGraph
 from tagstream.errors import TagstreamError
 from tagstream.files import PathLike, read_lines
-from tagstream.model import Model, load
 from tagstream.ngram import MARKERS, NGram, Vocabulary
+from tagstream.pipeline.model import Model, load
 from tagstream_plugins.tasks.speech.lexicon import Lexicon
 from tagstream_plugins.tasks.speech.spoken import spoken_sentences
 

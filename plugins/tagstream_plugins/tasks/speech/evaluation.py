@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagstream.calibration import calibration_error
 from tagstream.errors import TagstreamError
 from tagstream.files import check_readable, files_in, read_lines, read_text
-from tagstream.model import Model
 from tagstream.ngram import MARKERS, UNKNOWN
-from tagstream.task import Report
+from tagstream.pipeline.model import Model
+from tagstream.pipeline.task import Report
+from tagstream.reports.calibration import calibration_error
 from tagstream_plugins.sources.audio import SUFFIXES, read_audio
 from tagstream_plugins.tasks.speech.lexicon import Lexicon
 from tagstream_plugins.tokenizers.audio import to_mono

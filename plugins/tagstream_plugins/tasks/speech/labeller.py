@@ -10,9 +10,9 @@ from msgspec import Meta
 
 from tagstream.decode import WordGraph
 from tagstream.decode.graph import Score
-from tagstream.labels import NO_LABELS, Label
 from tagstream.ngram import UNKNOWN, Vocabulary
-from tagstream.stage import Part, State, Steps
+from tagstream.pipeline.labels import NO_LABELS, Label
+from tagstream.pipeline.part import Part, State, Steps
 
 MAX_DICTIONARY = 64 << 20
 

@@ -7,7 +7,7 @@ from itertools import chain
 
 from tagstream.decode import WordGraph
 from tagstream.errors import TagstreamError
-from tagstream.stage import Part
+from tagstream.pipeline.part import Part
 from tagstream_plugins.tasks.speech.labeller import SpokenWords
 from tagstream_plugins.tasks.speech.spoken import spoken_words, without_accents
 

@@ -15,7 +15,7 @@ import numpy as np
 from tagstream.decode import WordGraph
 from tagstream.errors import TagstreamError
 from tagstream.ngram import END, MARKERS, UNKNOWN, NGram, Vocabulary
-from tagstream.stage import Part
+from tagstream.pipeline.part import Part
 from tagstream_plugins.tasks.speech.labeller import SpokenWords
 from tagstream_plugins.tasks.speech.lexicon import MAX_WAYS, Lexicon
 

@@ -4,10 +4,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tagstream import modelfile
 from tagstream.files import read_bytes
-from tagstream.model import Model
-from tagstream.stage import Part
+from tagstream.pipeline import modelfile
+from tagstream.pipeline.model import Model
+from tagstream.pipeline.part import Part
 from tagstream_plugins.models import model_path
 from tagstream_plugins.tasks.speech.phrases import listen_for
 from tagstream_plugins.tasks.speech.spoken import DIGITS

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tagstream.errors import TagstreamError
-from tagstream.options import Options, option
-from tagstream.task import Report, Task
+from tagstream.pipeline.task import Report, Task
+from tagstream.plugins.options import Options, option
 from tagstream_plugins.sources.audio import SUFFIXES
 from tagstream_plugins.tasks.speech import own_words
 
 if TYPE_CHECKING:
-    from tagstream.model import Model
-    from tagstream.stage import Part
+    from tagstream.pipeline.model import Model
+    from tagstream.pipeline.part import Part
 
 _PRONUNCIATIONS = "lines such as 'zigbee = zig bee' or 'zigbee = Z IH G B IY'"
 

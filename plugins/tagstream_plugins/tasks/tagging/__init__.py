@@ -1,6 +1,6 @@
 """Names, parts of speech and segmentation: one tagger with three tag schemes."""
 
-from tagstream.hookspecs import Register, hookimpl
+from tagstream.plugins.hooks import Register, hookimpl
 from tagstream_plugins.models import model_path
 
 _MODELS = {

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tagstream.model import Model
+from tagstream.pipeline.model import Model
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.labeller import SpanLabeller
 

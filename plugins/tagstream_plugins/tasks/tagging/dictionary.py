@@ -12,7 +12,7 @@ import numpy as np
 
 from tagstream.decode import Viterbi
 from tagstream.errors import TagstreamError
-from tagstream.stage import Part, State, Steps, Text
+from tagstream.pipeline.part import Part, State, Steps, Text
 from tagstream_plugins.tasks.tagging.dictionary_kernels import NO_TAG, build_trie, mask, match
 from tagstream_plugins.tasks.tagging.labeller import MAX_SPAN, SpanLabeller
 from tagstream_plugins.tasks.tagging.word_states import WordStates

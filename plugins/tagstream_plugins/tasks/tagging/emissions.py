@@ -8,7 +8,7 @@ import numpy as np
 
 from tagstream.errors import TagstreamError
 from tagstream.jit import kernel
-from tagstream.stage import Part, State, Steps
+from tagstream.pipeline.part import Part, State, Steps
 
 Array = np.ndarray
 MAX_ROWS = 1 << 26

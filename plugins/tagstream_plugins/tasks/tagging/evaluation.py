@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tagstream.calibration import calibration_error
 from tagstream.files import PathLike
-from tagstream.labels import Label
-from tagstream.model import Model
-from tagstream.task import Report
+from tagstream.pipeline.labels import Label
+from tagstream.pipeline.model import Model
+from tagstream.pipeline.task import Report
+from tagstream.reports.calibration import calibration_error
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.lessons import steps_of
 from tagstream_plugins.tasks.tagging.readers.example import Span

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from tagstream.decode import Viterbi
 from tagstream.errors import TagstreamError
-from tagstream.stage import Part
+from tagstream.pipeline.part import Part
 from tagstream_plugins.tasks.tagging import lessons
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.emissions import NEVER, Emissions

@@ -9,8 +9,8 @@ import numpy as np
 from tagstream.decode import RUN
 from tagstream.errors import TagstreamError
 from tagstream.jit import inner, kernel
-from tagstream.labels import NO_LABELS, SPAN, Label, Labels, Spans
-from tagstream.stage import Part, State, Steps, Text
+from tagstream.pipeline.labels import NO_LABELS, SPAN, Label, Labels, Spans
+from tagstream.pipeline.part import Part, State, Steps, Text
 from tagstream_plugins.tasks.tagging.scheme import Scheme
 
 Array = np.ndarray

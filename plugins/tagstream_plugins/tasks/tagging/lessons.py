@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from tagstream.errors import TagstreamError
-from tagstream.options import Options
-from tagstream.stage import Part, Steps, Text
+from tagstream.pipeline.part import Part, Steps, Text
+from tagstream.plugins.options import Options
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.scheme import Scheme, roles

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tagstream.files import PathLike
-from tagstream.plots import drawing
+from tagstream.reports.plots import drawing
 
 MOST_TAGS = 25  # the commonest; more would be unreadable
 

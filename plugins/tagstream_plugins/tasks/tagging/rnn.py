@@ -6,9 +6,9 @@ from typing import Any
 import torch
 
 from tagstream.errors import TagstreamError
-from tagstream.model import load
+from tagstream.pipeline.model import load
+from tagstream.pipeline.part import Part
 from tagstream.rnn import Layer, RnnScorer
-from tagstream.stage import Part
 from tagstream.training import loop
 from tagstream.training.network import Trainable
 from tagstream_plugins.tasks.tagging import lessons

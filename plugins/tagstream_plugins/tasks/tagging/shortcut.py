@@ -12,11 +12,11 @@ import numpy as np
 
 from tagstream.decode import RUN, Viterbi, dense
 from tagstream.jit import kernel
-from tagstream.labels import NO_LABELS, SPAN, Labels, Spans
-from tagstream.linking import Pinned, address_of, call, carve, code_point, entry, keep, unpin
+from tagstream.native.linking import Pinned, address_of, call, carve, code_point, entry, keep, unpin
+from tagstream.pipeline.labels import NO_LABELS, SPAN, Labels, Spans
+from tagstream.pipeline.part import Part, State, code_points
 from tagstream.rnn import RnnScorer
 from tagstream.rnn import kernels as network
-from tagstream.stage import Part, State, code_points
 from tagstream_plugins.features import hashing
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging import labeller
@@ -76,7 +76,7 @@ class Shortcut(Part):
 
 
 class Hurrying(State):
-    """Stands in for `tagstream.stream.Stages`."""
+    """Stands in for `tagstream.pipeline.stream.Stages`."""
 
     def __init__(self, shortcut: Shortcut) -> None:
         self.shortcut, self.memory = shortcut, np.empty(shortcut.size, _INT)

@@ -4,8 +4,8 @@ import numpy as np
 
 from tagstream.decode import Viterbi
 from tagstream.errors import TagstreamError
-from tagstream.model import Model
 from tagstream.ngram import UNKNOWN
+from tagstream.pipeline.model import Model
 from tagstream_plugins.tasks.tagging.emissions import Emissions
 from tagstream_plugins.tasks.tagging.labeller import SpanLabeller
 from tagstream_plugins.tasks.tagging.lessons import steps_of

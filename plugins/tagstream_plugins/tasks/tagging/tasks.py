@@ -9,12 +9,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from tagstream.errors import TagstreamError, import_extra, unknown
-from tagstream.options import Options, option, seed_option
-from tagstream.task import Report, Task
+from tagstream.pipeline.task import Report, Task
+from tagstream.plugins.options import Options, option, seed_option
 
 if TYPE_CHECKING:
-    from tagstream.model import Model
-    from tagstream.stage import Part
+    from tagstream.pipeline.model import Model
+    from tagstream.pipeline.part import Part
     from tagstream_plugins.tasks.tagging.corpus import Example
 
 ENOUGH_TO_SPLIT = 200  # examples; with fewer, all are learnt from
@@ -85,7 +85,7 @@ class Tagger(Task):
         )
 
     def train(self, data: list[Any], options: Any) -> Model:
-        from tagstream.model import Model
+        from tagstream.pipeline.model import Model
         from tagstream_plugins.tasks.tagging.calibration import calibrate
         from tagstream_plugins.tasks.tagging.lessons import has_long_words
 
@@ -129,7 +129,7 @@ class Tagger(Task):
         return tuple(with_dictionary(parts, options.dictionary))
 
     def _check_spans(self, examples: list[Example], options: Any) -> None:
-        from tagstream.model import load
+        from tagstream.pipeline.model import load
         from tagstream_plugins.tasks.tagging.lessons import cut_spans
 
         if any(example.by_offsets for example in examples):

@@ -8,7 +8,7 @@ import numpy as np
 from tagstream.decode import Viterbi, WordGraph
 from tagstream.errors import TagstreamError
 from tagstream.ngram import UNKNOWN, NGram
-from tagstream.stage import Part, State, Steps
+from tagstream.pipeline.part import Part, State, Steps
 from tagstream_plugins.tasks.tagging.scheme import OUTSIDE, Role, Scheme
 
 Array = np.ndarray

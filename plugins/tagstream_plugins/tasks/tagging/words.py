@@ -8,7 +8,7 @@ import numpy as np
 
 from tagstream.decode import WordGraph
 from tagstream.ngram import MARKERS, UNKNOWN, NGram, Vocabulary
-from tagstream.stage import Part
+from tagstream.pipeline.part import Part
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging import lessons
 from tagstream_plugins.tasks.tagging.corpus import Example

@@ -1,6 +1,6 @@
 """Prices: will the next move be up or down?"""
 
-from tagstream.hookspecs import Register, hookimpl
+from tagstream.plugins.hooks import Register, hookimpl
 
 
 @hookimpl

@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 import msgspec
 import numpy as np
 
-from tagstream.labels import Label
-from tagstream.stage import Part, State, Steps
+from tagstream.pipeline.labels import Label
+from tagstream.pipeline.part import Part, State, Steps
 from tagstream_plugins.features.returns import Unit
 
 REGIMES = ("down", "flat", "up", None)

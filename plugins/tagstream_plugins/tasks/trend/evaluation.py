@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import bdtrc
 
-from tagstream.calibration import calibration_error
 from tagstream.channels import printable
 from tagstream.errors import TagstreamError
 from tagstream.files import PathLike
-from tagstream.labels import Labels
-from tagstream.model import Model
-from tagstream.task import Report
+from tagstream.pipeline.labels import Labels
+from tagstream.pipeline.model import Model
+from tagstream.pipeline.task import Report
+from tagstream.reports.calibration import calibration_error
 from tagstream_plugins.tasks.trend.training import fingerprint
 from tagstream_plugins.tokenizers.prices import Ticks
 

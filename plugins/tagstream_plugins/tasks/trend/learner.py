@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tagstream.jit import inner, kernel
-from tagstream.stage import Part, State, Steps
+from tagstream.pipeline.part import Part, State, Steps
 from tagstream_plugins.tasks.trend.calls import UNKNOWN
 from tagstream_plugins.tasks.trend.refitting import GUESSES, fit_address, guess, refit
 from tagstream_plugins.tasks.trend.regimes import forecast, observe, score

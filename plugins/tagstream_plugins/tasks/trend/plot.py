@@ -7,7 +7,7 @@ import numpy as np
 
 from tagstream.errors import TagstreamError
 from tagstream.files import PathLike
-from tagstream.plots import drawing
+from tagstream.reports.plots import drawing
 from tagstream_plugins.tasks.trend.evaluation import BASELINES, Walk
 
 COLOURS = {"up": "#1b7837", "flat": "#999999", "down": "#c2372f"}

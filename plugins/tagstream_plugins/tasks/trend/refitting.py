@@ -14,7 +14,7 @@ from tagstream.hmm.compiling import Size
 from tagstream.hmm.emission_kernels import diagonal_moments, diagonal_scores
 from tagstream.hmm.kernels import exponentiate, forward_backward, normalise
 from tagstream.jit import kernel
-from tagstream.linking import address_of, call
+from tagstream.native.linking import address_of, call
 from tagstream_plugins.tasks.trend.regimes import (
     MEAN,
     TRANSITIONS,

@@ -11,7 +11,7 @@ import numpy as np
 from tagstream.hmm.chain import Chain
 from tagstream.hmm.emissions import Gaussian
 from tagstream.jit import inner, kernel
-from tagstream.stage import Part, State, Steps
+from tagstream.pipeline.part import Part, State, Steps
 from tagstream_plugins.tasks.trend.calls import FLAT
 
 Array = np.ndarray

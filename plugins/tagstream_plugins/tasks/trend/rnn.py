@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from tagstream.pipeline.part import Part
 from tagstream.rnn import Layer
-from tagstream.stage import Part
 from tagstream.training import loop
 from tagstream.training.network import Trainable
 from tagstream_plugins.features.returns import Returns

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from tagstream.errors import TagstreamError
 from tagstream.files import visible
-from tagstream.options import Options, option, seed_option
-from tagstream.task import Report, Task
+from tagstream.pipeline.task import Report, Task
+from tagstream.plugins.options import Options, option, seed_option
 from tagstream_plugins.sources.prices import Reading, read_prices
 
 if TYPE_CHECKING:
-    from tagstream.model import Model
+    from tagstream.pipeline.model import Model
     from tagstream_plugins.tokenizers.prices import Ticks
 
 _CSV = re.compile(r"\.csv(\.gz)?$", re.IGNORECASE)

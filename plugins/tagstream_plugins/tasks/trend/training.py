@@ -7,8 +7,8 @@ import numpy as np
 
 from tagstream.errors import TagstreamError, import_extra
 from tagstream.hmm.model import HMM
-from tagstream.model import Model
-from tagstream.stage import Part
+from tagstream.pipeline.model import Model
+from tagstream.pipeline.part import Part
 from tagstream_plugins.features.returns import Returns
 from tagstream_plugins.tasks.trend.calls import Calls
 from tagstream_plugins.tasks.trend.learner import FIRST_FIT, Learner

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tagstream.errors import TagstreamError
-from tagstream.options import option
+from tagstream.plugins.options import option
 
 if TYPE_CHECKING:
-    from tagstream.model import Model
+    from tagstream.pipeline.model import Model
 
 
 @dataclass(frozen=True)

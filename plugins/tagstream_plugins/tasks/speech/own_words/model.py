@@ -13,8 +13,8 @@ from scipy.cluster.vq import kmeans
 from tagstream.decode import WordGraph
 from tagstream.errors import TagstreamError
 from tagstream.files import PathLike, read_lines
-from tagstream.model import Model
 from tagstream.ngram import NGram
+from tagstream.pipeline.model import Model
 from tagstream_plugins.features.mfcc import Mfcc
 from tagstream_plugins.tasks.speech.labeller import SpokenWords
 from tagstream_plugins.tasks.speech.own_words.learning import Frames, Learnt, learn

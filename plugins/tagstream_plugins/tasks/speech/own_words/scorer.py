@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from tagstream.errors import TagstreamError
 from tagstream.jit import FAST, kernel
-from tagstream.stage import Part, State, Steps
+from tagstream.pipeline.part import Part, State, Steps
 
 Share = Annotated[float, Meta(ge=1e-6, le=1)]
 Nats = Annotated[float, Meta(ge=0, le=1e4)]

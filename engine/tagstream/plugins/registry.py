@@ -10,8 +10,8 @@ from typing import Any
 
 import pluggy
 
-from tagstream import hookspecs
 from tagstream.errors import TagstreamError, unknown
+from tagstream.plugins import hooks
 
 KINDS = ("parts", "tasks", "models", "sources", "formats", "commands")
 _ENGINE_PARTS = {
@@ -85,7 +85,7 @@ class Registry:
 def _collect(plugin: Any, name: str) -> list[tuple[str, str, Entry]]:
     # A manager to itself, so that one plugin's fault is known by name and spoils no other.
     manager = pluggy.PluginManager("tagstream")
-    manager.add_hookspecs(hookspecs)
+    manager.add_hookspecs(hooks)
     manager.register(plugin, name)
     manager.check_pending()
     offers = []

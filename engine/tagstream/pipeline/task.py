@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from tagstream import options as settings
 from tagstream.errors import TagstreamError
 from tagstream.files import PathLike
-from tagstream.registry import registry
+from tagstream.plugins import options as settings
+from tagstream.plugins.registry import registry
 
 if TYPE_CHECKING:
-    from tagstream.model import Model
-    from tagstream.stage import Part
+    from tagstream.pipeline.model import Model
+    from tagstream.pipeline.part import Part
 
 
 class Report(dict[str, Any]):
@@ -59,7 +59,7 @@ class Task:
 
     def build(self, parts: list[Part], info: dict[str, Any]) -> Model:
         """The model that a loaded file becomes."""
-        from tagstream.model import Model
+        from tagstream.pipeline.model import Model
 
         return Model(self, parts, info)
 
@@ -76,7 +76,7 @@ def train(task: str | Task, data: Any, **options: Any) -> Model:
 
 def evaluate(model: Model | PathLike, data: Any, **options: Any) -> Report:
     """Measure a model on labelled data. Takes the stream's options and the evaluation's."""
-    from tagstream.model import load
+    from tagstream.pipeline.model import load
 
     model = load(model)
     names = [field.name for field in fields(model.task.Evaluation)]

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from tagstream.jit import intrinsic
+from tagstream.native.compiling import intrinsic
 
 
 def entry(kernel: Any, *examples: Any) -> Any:

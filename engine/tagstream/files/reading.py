@@ -1,27 +1,20 @@
-"""Reading text files as people save them, and writing files whole or not at all."""
+"""Reading text files as people save them."""
 
 import codecs
 import gzip
 import os
-import re
-import shutil
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from tagstream.errors import TagstreamError
+from tagstream.files.paths import PathLike, reason
 
-PathLike = str | os.PathLike[str]
 BLOCK = 1 << 18  # bytes
 _DOUBTFUL = 0.05  # chardet's confidence
-_LITTER = re.compile(r"\..*|.*~|__MACOSX|(?i:thumbs\.db|desktop\.ini|stats\.xml|eval\.log)")
-_NOTES = re.compile(
-    r"(LICEN[SC]E|CHANGELOG).*|(?i:readme.*|(licen[sc]e|contributing|changelog)(\.(md|txt|rst))?)"
-)
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -63,70 +56,6 @@ def read_lines(path: PathLike, encoding: str | None = None) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def visible(folder: Path) -> list[Path]:
-    """What is in a folder, in order, but for hidden files and what programs leave there."""
-    try:
-        return sorted(path for path in folder.iterdir() if not _LITTER.fullmatch(path.name))
-    except OSError as error:
-        raise TagstreamError(f"Cannot read {folder}: {_reason(error)}.") from error
-
-
-def files_in(path: Path) -> Iterator[Path]:
-    """The file itself, or the data files under a folder."""
-    if not os.path.isdir(path):
-        yield path
-        return
-    for child in visible(path):
-        is_note = child.is_file() and _NOTES.fullmatch(child.name)
-        leads_back = child.is_dir() and path.resolve().is_relative_to(child.resolve())
-        if not is_note and not leads_back:
-            yield from files_in(child)
-
-
-def check_readable(path: PathLike) -> None:
-    try:
-        os.stat(path)  # not opened: that would end a named pipe
-    except OSError as error:
-        raise TagstreamError(f"Cannot read {path}: {_reason(error)}.") from error
-
-
-def check_writable(path: PathLike, sparing: Iterable[PathLike] = ()) -> None:
-    """Refuse, before long work, a path that cannot take its result or that holds its input."""
-    target = Path(path)
-    if target.is_dir():
-        raise TagstreamError(f"Cannot write {path}: it is a folder.")
-    if not target.parent.is_dir() or not os.access(target.parent, os.W_OK):
-        raise TagstreamError(f"Cannot write {path}: its folder is missing or read-only.")
-    if any(Path(other).resolve() == target.resolve() for other in sparing):
-        raise TagstreamError(f"Cannot write {path}: it is also an input.")
-
-
-def write_atomically(path: PathLike, data: bytes, private: bool = False) -> None:
-    """As writing in place would, this follows a link and keeps who may read the file.
-
-    Only its owner may read a `private` one, whoever could before.
-    """
-    target = Path(os.path.realpath(path))
-    draft = target.parent / f".tagstream-{os.urandom(4).hex()}"
-    try:
-        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
-            Path(path).write_bytes(data)
-            return
-        try:
-            draft.touch(0o600 if private else 0o666)
-            with draft.open("wb") as file:
-                if target.exists() and not private:
-                    shutil.copymode(target, draft)
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise TagstreamError(f"Cannot write {path}: {_reason(error)}.") from error
-
-
 @contextmanager
 def _opened(path: PathLike | None) -> Iterator[Any]:
     try:
@@ -135,7 +64,7 @@ def _opened(path: PathLike | None) -> Iterator[Any]:
             yield gzip.GzipFile(fileobj=file, mode="rb") if packed else file
     except (OSError, EOFError, zlib.error) as error:
         name = "standard input" if path is None else path
-        raise TagstreamError(f"Cannot read {name}: {_reason(error)}.") from error
+        raise TagstreamError(f"Cannot read {name}: {reason(error)}.") from error
 
 
 def _detect(sample: bytes, name: str) -> str:
@@ -183,7 +112,3 @@ def _decode(
         if text:
             yield text.removeprefix(mark)
             mark = ""
-
-
-def _reason(error: Exception) -> str:
-    return getattr(error, "strerror", None) or str(error)

@@ -10,8 +10,8 @@ import safetensors.numpy
 
 from tagstream.errors import TagstreamError
 from tagstream.files import PathLike, write_atomically
-from tagstream.registry import registry
-from tagstream.stage import Part
+from tagstream.pipeline.part import Part
+from tagstream.plugins.registry import registry
 
 VERSION = 1
 

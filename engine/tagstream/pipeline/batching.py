@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tagstream.errors import TagstreamError
-from tagstream.labels import NO_LABELS, Labels, Spans
-from tagstream.stream import BLOCK
+from tagstream.pipeline.labels import NO_LABELS, Labels, Spans
+from tagstream.pipeline.stream import BLOCK
 
 if TYPE_CHECKING:
-    from tagstream.model import Model
+    from tagstream.pipeline.model import Model
 
 _BLANK_LINE = "\n\n"
 _FULL, _WORTHWHILE = BLOCK * 7 // 8, 2048  # characters in a batch

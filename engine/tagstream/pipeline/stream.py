@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tagstream.errors import TagstreamError
-from tagstream.labels import NO_LABELS, SPAN, Labels, Spans
-from tagstream.stage import State, Text
+from tagstream.pipeline.labels import NO_LABELS, SPAN, Labels, Spans
+from tagstream.pipeline.part import State, Steps, Text
 
 # A large chunk passes through in blocks, so that what lies between stages stays in cache.
 BLOCK = 1 << 15
@@ -25,8 +25,13 @@ class Stages(State):
     def push(self, chunk: Any, flush: bool) -> Labels:
         stage = self.first
         block = steps = stage.push(chunk, flush)
+        steps.flush = flush
         for stage in self.later:
+            if isinstance(block, Labels | list):
+                stage.settled = steps.settled
             block = stage.push(block, steps)
+            if isinstance(block, Labels | list):
+                steps = Steps(steps.spans, steps.data, stage.settled, steps.ends, flush)
         self.settled = stage.settled
         return block if type(block) in _LABELS else Labels(block)
 

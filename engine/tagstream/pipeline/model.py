@@ -7,16 +7,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
-from tagstream import modelfile
 from tagstream.errors import TagstreamError, unknown
 from tagstream.files import PathLike
-from tagstream.labels import Labels
-from tagstream.many import tag_many
-from tagstream.options import build_options
-from tagstream.registry import registry
-from tagstream.stage import STAGES, Part
-from tagstream.stream import BLOCK, Stream
-from tagstream.task import Task, find_task
+from tagstream.pipeline import modelfile
+from tagstream.pipeline.batching import tag_many
+from tagstream.pipeline.labels import Labels
+from tagstream.pipeline.part import STAGES, Part
+from tagstream.pipeline.stream import BLOCK, Stream
+from tagstream.pipeline.task import Task, find_task
+from tagstream.plugins.options import build_options
+from tagstream.plugins.registry import registry
 
 
 class Model:
@@ -105,6 +105,8 @@ class Model:
 
 
 def _check_fit(parts: tuple[Part, ...]) -> None:
+    while parts and parts[-1].stage == "filter":
+        parts = parts[:-1]
     places = [STAGES.index(part.stage) for part in parts if part.stage]
     if (
         len(parts) < 2

@@ -1,6 +1,6 @@
 """The seams of the pipeline.
 
-    chunks -> tokenizer -> features -> scorer -> decoder -> labeller -> labels
+    chunks -> tokenizer -> features -> scorer -> decoder -> labeller -> filter ... -> labels
 
 Each stage is a read-only `Part` that starts a small `State` for each stream.
 """
@@ -14,7 +14,7 @@ import numpy as np
 
 from tagstream.errors import TagstreamError
 
-STAGES = ("tokenizer", "features", "scorer", "decoder", "labeller")
+STAGES = ("tokenizer", "features", "scorer", "decoder", "labeller", "filter")
 NO_ENDS = np.empty(0, np.int64)
 _CODE = np.dtype(np.uint32)
 
@@ -51,12 +51,16 @@ class Steps(msgspec.Struct, gc=False):
     settled: no later step will start before this offset.
     ends:    int64 [k]: for each sentence that ended, how many steps the stream had by then.
              A stage that holds steps back must let go of all of them at an end.
+    flush:   the input, or an utterance, ends here: every stage gives up all that it holds.
+
+    A filter's `settled` is that of the stage before it: no later label will start before it.
     """
 
     spans: np.ndarray
     data: Any
     settled: Any
     ends: np.ndarray = NO_ENDS
+    flush: bool = False
 
 
 class State:
@@ -70,6 +74,7 @@ class State:
         scorer     push(rows, steps)    -> float32 log scores [n, states]
         decoder    push(scores, steps)  -> released runs, an array of `tagstream.decode.RUN`
         labeller   push(runs, steps)    -> labels; it also keeps `settled` up to date
+        filter     push(labels, steps)  -> labels; `settled` too, if it holds any back
     """
 
     settled: Any = 0

@@ -9,8 +9,8 @@ import numpy as np
 from numba import types
 
 from tagstream.jit import kernel
-from tagstream.labels import SPAN, Label
-from tagstream.linking import entry
+from tagstream.native.linking import entry
+from tagstream.pipeline.labels import SPAN, Label
 
 _OBJECT = _SIZE = types.intp
 

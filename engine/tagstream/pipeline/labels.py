@@ -113,7 +113,7 @@ class Spans(Labels):
 
 @cache
 def _builder() -> Any:
-    from tagstream.building import build  # it needs Numba, which is slow to import
+    from tagstream.pipeline.building import build  # it needs Numba, which is slow to import
 
     return build
 

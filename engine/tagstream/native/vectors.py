@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from tagstream.jit import intrinsic
+from tagstream.native.compiling import intrinsic
 
 LANES = 8
 # An int8 matrix is packed in tiles of 32 rows: their float32 scales, sums and biases, then the

@@ -1,0 +1,18 @@
+"""Finding, reading and writing users' files."""
+
+from tagstream.files.paths import PathLike, check_readable, check_writable, files_in, visible
+from tagstream.files.reading import read_bytes, read_chunks, read_lines, read_text
+from tagstream.files.writing import write_atomically
+
+__all__ = [
+    "PathLike",
+    "check_readable",
+    "check_writable",
+    "files_in",
+    "read_bytes",
+    "read_chunks",
+    "read_lines",
+    "read_text",
+    "visible",
+    "write_atomically",
+]

@@ -1,0 +1,1 @@
+"""Parts, and the models, streams and labels made of them."""

@@ -1,0 +1,1 @@
+"""How plugins are found, and the options that they declare."""
