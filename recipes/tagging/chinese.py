@@ -13,7 +13,7 @@ from recipes.tagging.recipe import USUAL, Recipe, crop, people_only, swap
 from tagstream.files import read_lines
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging.corpus import Example, read_examples
-from tagstream_plugins.tasks.tagging.lessons import with_spans
+from tagstream_plugins.tasks.tagging.preprocessing import with_spans
 from tagstream_plugins.tasks.tagging.rnn import gru_layers
 from tagstream_plugins.tasks.tagging.tasks import Names, PartsOfSpeech, Segment
 from tagstream_plugins.tokenizers.text import CharacterTokenizer

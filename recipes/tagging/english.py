@@ -11,7 +11,7 @@ from recipes.tagging.recipe import USUAL, Recipe, crop, recase, wrap
 from tagstream.files import read_lines
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging.corpus import Example, read_examples
-from tagstream_plugins.tasks.tagging.lessons import WORD_TEMPLATES
+from tagstream_plugins.tasks.tagging.preprocessing import WORD_TEMPLATES
 from tagstream_plugins.tasks.tagging.rnn import gru_layers
 from tagstream_plugins.tasks.tagging.tasks import PartsOfSpeech
 from tagstream_plugins.tokenizers.text import WordTokenizer

@@ -13,7 +13,7 @@ from recipes.tagging.word_classes import looks_like_a_person, word_classes
 from tagstream.training.loop import Schedule
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging.corpus import Example, read_examples
-from tagstream_plugins.tasks.tagging.lessons import WORD_TEMPLATES
+from tagstream_plugins.tasks.tagging.preprocessing import WORD_TEMPLATES
 from tagstream_plugins.tasks.tagging.rnn import gru_layers
 from tagstream_plugins.tasks.tagging.tasks import Names
 from tagstream_plugins.tokenizers.text import WordTokenizer
@@ -49,7 +49,7 @@ def roster(inventor: people.Inventor, chance: random.Random) -> Example:
     return Example(text, spans, "made up")
 
 
-class Lessons:
+class Corpora:
     """The gold corpora, and varied copies of them and of the model-labelled text."""
 
     def __init__(self, folder: Path, raw: list[str]) -> None:
@@ -131,17 +131,17 @@ def names(folder: Path) -> Recipe:
     folder /= "en"
     treebank = read_examples([folder / "ud-gum-open/en_gum_open-train.conllu.gz"], "pos")
     raw = english.raw_text(folder) + [example.text for example in treebank]
-    lessons, chance = Lessons(folder, raw), random.Random(0)
-    gold = plain(lessons.gold)
+    corpora, chance = Corpora(folder, raw), random.Random(0)
+    gold = plain(corpora.gold)
     pooled, last = (
         [restyle(e, chance, 0.1) for e in part]
-        for part in (gold, plain(lessons.web + lessons.posts))
+        for part in (gold, plain(corpora.web + corpora.posts))
     )
     return Recipe(
-        Names(), WordTokenizer({"bare_handles": True}), lessons.features, 80_000,
+        Names(), WordTokenizer({"bare_handles": True}), corpora.features, 80_000,
         gru_layers(64, 64, 64, 2, dropout=0.22),
         english.TEACHER, "en-names", [(pooled, 2), (last, 1)], raw, gold,
-        dev=people_only(read(folder, "uner-ewt/*dev", "wnut17/dev")), vary=lessons.vary,
+        dev=people_only(read(folder, "uner-ewt/*dev", "wnut17/dev")), vary=corpora.vary,
         credits=CREDITS, copies=12, strangers=0.7,
         schedule=Schedule(epochs=1, batch=8192, rate=8e-3, decay=0.3, forget=0.15),
     )  # fmt: skip

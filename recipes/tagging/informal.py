@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from recipes.tagging.recipe import replace_at
 from recipes.tagging.word_classes import looks_like_a_person
 from tagstream_plugins.tasks.tagging.corpus import Example
-from tagstream_plugins.tasks.tagging.lessons import with_spans
+from tagstream_plugins.tasks.tagging.preprocessing import with_spans
 
 _HANDLE = re.compile(r"(?<!\w)@ ?(\w+)")
 _WORD = re.compile(r"\b[a-z]{3,}\b")

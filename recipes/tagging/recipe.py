@@ -8,7 +8,7 @@ from tagstream.pipeline.part import Part
 from tagstream.rnn import Layer
 from tagstream.training.loop import Schedule
 from tagstream_plugins.tasks.tagging.corpus import Example
-from tagstream_plugins.tasks.tagging.lessons import with_spans
+from tagstream_plugins.tasks.tagging.preprocessing import with_spans
 from tagstream_plugins.tasks.tagging.tasks import Tagger
 
 USUAL = Schedule(batch=16384, rate=6e-3, decay=0.05)

@@ -11,7 +11,7 @@ from tagstream.pipeline.model import Model
 from tagstream.pipeline.part import Part
 from tagstream.training import loop
 from tagstream.training.network import Trainable
-from tagstream_plugins.tasks.tagging import lessons, rnn
+from tagstream_plugins.tasks.tagging import preprocessing, rnn
 from tagstream_plugins.tasks.tagging.calibration import calibrate
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.scheme import Scheme
@@ -25,14 +25,16 @@ def train(recipe: Recipe, labelled: list[Example]) -> Model:
     tokenizer, examples = recipe.tokenizer, recipe.gold + labelled
 
     def varied(seed: int) -> list[Example]:
-        return list(lessons.running_text(list(recipe.vary(examples, random.Random(seed))), seed))
+        return list(
+            preprocessing.running_text(list(recipe.vary(examples, random.Random(seed))), seed)
+        )
 
     features = recipe.features(examples)
-    features = lessons.learn(tokenizer, features, varied(0), limit=recipe.rows)
-    scheme = lessons.find_scheme(tokenizer, recipe.gold, recipe.task.whole)
+    features = preprocessing.learn(tokenizer, features, varied(0), limit=recipe.rows)
+    scheme = preprocessing.find_scheme(tokenizer, recipe.gold, recipe.task.whole)
 
     def encoded(seed: int) -> list[loop.Pair]:
-        pairs = lessons.encode(tokenizer, features, scheme, varied(seed))
+        pairs = preprocessing.encode(tokenizer, features, scheme, varied(seed))
         chance = np.random.default_rng(seed)
         for ids, _ in pairs:  # the first two templates are the word as written and in plain form
             ids[(ids[:, 1] > COMMON) & (chance.random(len(ids)) < recipe.strangers), :2] = -1
@@ -53,8 +55,8 @@ def finish(
 ) -> Model:
     if recipe.finish:
         examples = [e for seed in (0, 1) for e in recipe.finish(labelled, random.Random(seed))]
-        pairs = lessons.encode(
-            recipe.tokenizer, features, scheme, lessons.running_text(examples, 0)
+        pairs = preprocessing.encode(
+            recipe.tokenizer, features, scheme, preprocessing.running_text(examples, 0)
         )
         loop.fit(network, pairs, [], loop.Schedule(1, 4096, 2e-3, forget=0.03))
     parts = [recipe.tokenizer, features, network.export(), *rnn.back_end(scheme, recipe.gold)]

@@ -17,7 +17,7 @@ from transformers import AutoModel, AutoTokenizer
 from recipes.tagging.recipe import Recipe
 from tagstream.plugins.options import Options
 from tagstream.training.loop import IGNORED, cross_entropy
-from tagstream_plugins.tasks.tagging import lessons
+from tagstream_plugins.tasks.tagging import preprocessing
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.labeller import SpanLabeller
 from tagstream_plugins.tasks.tagging.scheme import Scheme, roles
@@ -48,7 +48,7 @@ class Teacher(torch.nn.Module):
         super().__init__()
         torch.manual_seed(0)
         self.tokenizer = recipe.tokenizer
-        self.scheme: Scheme = lessons.find_scheme(
+        self.scheme: Scheme = preprocessing.find_scheme(
             self.tokenizer, recipe.courses[0][0], recipe.task.whole
         )
         self.vocabulary = AutoTokenizer.from_pretrained(source)
@@ -83,7 +83,7 @@ class Teacher(torch.nn.Module):
     def study(self, examples: list[Example], epochs: int) -> None:
         windows = []
         for example in examples:
-            spans = lessons.steps_of(self.tokenizer, example.text).spans
+            spans = preprocessing.steps_of(self.tokenizer, example.text).spans
             states = self.scheme.encode(roles(spans, example.spans, self.scheme.whole))
             for window in self.windows(example.text, spans):
                 window[:, 2] = np.append(states, IGNORED)[window[:, 2]]
@@ -108,7 +108,7 @@ class Teacher(torch.nn.Module):
     @torch.no_grad()
     def label(self, texts: list[str]) -> list[list[tuple[int, int, str]]]:
         self.eval()
-        steps = [lessons.steps_of(self.tokenizer, text) for text in texts]
+        steps = [preprocessing.steps_of(self.tokenizer, text) for text in texts]
         scores = [np.zeros((len(s.spans), len(self.scheme.states)), np.float32) for s in steps]
         owners, windows = [], []
         for owner, text in enumerate(texts):

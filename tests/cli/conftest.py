@@ -9,7 +9,7 @@ import pytest
 import tagstream
 from tagstream.cli import main
 
-LESSONS = """\
+CORPUS = """\
 Dogs/NOUN bark/VERB ./PUNCT
 Cats/NOUN sleep/VERB ./PUNCT
 The/DET dogs/NOUN sleep/VERB and/CCONJ the/DET cats/NOUN bark/VERB !/PUNCT
@@ -17,17 +17,17 @@ The/DET dogs/NOUN sleep/VERB and/CCONJ the/DET cats/NOUN bark/VERB !/PUNCT
 
 
 @pytest.fixture(scope="session")
-def lessons(tmp_path_factory):
-    path = tmp_path_factory.mktemp("cli") / "lessons.txt"
-    path.write_text(LESSONS * 3)
+def corpus(tmp_path_factory):
+    path = tmp_path_factory.mktemp("cli") / "corpus.txt"
+    path.write_text(CORPUS * 3)
     return path
 
 
 @pytest.fixture(scope="session")
-def tiny(lessons):
+def tiny(corpus):
     """A model file whose tags are known, with its kernels compiled."""
-    path = lessons.with_name("tiny.safetensors")
-    tagstream.train("pos", lessons, method="hmm").save(path)
+    path = corpus.with_name("tiny.safetensors")
+    tagstream.train("pos", corpus, method="hmm").save(path)
     list(tagstream.load(path).tag("Dogs bark."))
     return path
 

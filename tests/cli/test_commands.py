@@ -65,13 +65,13 @@ def test_lines_equal_a_flush_at_each_line(cli, tiny, monkeypatch, steps, jobs, b
     assert cli("tag", tiny, *flags, text=text).labels == as_dicts(expected)
 
 
-def test_train_then_eval(cli, lessons, tmp_path):
-    assert cli("train", "pos", lessons, "--method", "hmm", "-o", "m.safetensors").code == 0
-    plain = cli("eval", "m.safetensors", lessons, "--plot", "plot.png")
+def test_train_then_eval(cli, corpus, tmp_path):
+    assert cli("train", "pos", corpus, "--method", "hmm", "-o", "m.safetensors").code == 0
+    plain = cli("eval", "m.safetensors", corpus, "--plot", "plot.png")
     assert "NOUN" in plain.out
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
-    [figures] = cli("eval", "--json", "m.safetensors", lessons, "--max-lag", 4).labels
-    expected = tagstream.evaluate("m.safetensors", lessons, max_lag=4)
+    [figures] = cli("eval", "--json", "m.safetensors", corpus, "--max-lag", 4).labels
+    expected = tagstream.evaluate("m.safetensors", corpus, max_lag=4)
     assert figures.keys() == expected.keys()
     assert figures["f1"] == expected["f1"] > 0.9
 

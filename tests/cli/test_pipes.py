@@ -91,10 +91,10 @@ def test_a_closed_pipe_ends_it_quietly(start, tiny, tmp_path):
     assert (process.wait(PATIENCE), process.stderr.read()) == (0, b"")
 
 
-def test_a_full_disk_is_one_line(start, tiny, lessons, require):
+def test_a_full_disk_is_one_line(start, tiny, corpus, require):
     require(os.path.exists("/dev/full"), "/dev/full")
     with open("/dev/full", "wb") as full:
-        process = start("tag", tiny, lessons, stdout=full)
+        process = start("tag", tiny, corpus, stdout=full)
     assert process.wait(PATIENCE) == 1
     [line] = process.stderr.readall().splitlines()
     assert b"No space left" in line

@@ -63,14 +63,14 @@ def fit(
     network.to(device)
     torch.manual_seed(schedule.seed)
     random = np.random.default_rng(schedule.seed)
-    lessons = _Batches(train, schedule, device)
-    exam = _Batches(dev, schedule, device) if dev else None
-    hidden = lessons.chance_of_hiding(network.inputs) if schedule.forget else None
+    batches = _Batches(train, schedule, device)
+    held_out = _Batches(dev, schedule, device) if dev else None
+    hidden = batches.chance_of_hiding(network.inputs) if schedule.forget else None
     weights = [weight for weight in network.parameters() if weight.requires_grad]
     optimiser = torch.optim.AdamW(
         weights, schedule.rate, (0.9, 0.98), weight_decay=schedule.decay, fused=True
     )
-    total = schedule.epochs * len(lessons)
+    total = schedule.epochs * len(batches)
     rates = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (0.03 * total + 1), 1.02 - step / total)
     )
@@ -78,7 +78,7 @@ def fit(
     with tqdm(total=total, desc="training", unit="batch", disable=None, leave=False) as progress:
         for epoch in range(schedule.epochs):
             network.train()
-            for x, y, lengths, real in lessons.shuffled(random):
+            for x, y, lengths, real in batches.shuffled(random):
                 if hidden is not None:
                     x = x.masked_fill(torch.rand(x.shape, device=device) < hidden[x], -1)
                 optimiser.zero_grad()
@@ -87,8 +87,8 @@ def fit(
                 optimiser.step()
                 rates.step()
                 progress.update()
-            if exam is not None:
-                error = _examine(network, exam, judge or loss)
+            if held_out is not None:
+                error = _mean_loss(network, held_out, judge or loss)
                 progress.set_postfix(epoch=epoch + 1, dev=f"{error:.4f}")
                 if error <= best:
                     best, best_epoch, kept = error, epoch, copy.deepcopy(network.state_dict())
@@ -141,10 +141,10 @@ class _Batches:
 
 
 @torch.no_grad()
-def _examine(network: Trainable, exam: _Batches, judge: Loss) -> float:
+def _mean_loss(network: Trainable, held_out: _Batches, judge: Loss) -> float:
     network.eval()
     total = sum(
         float(judge(network(x, lengths).flatten(0, 1)[real], y)) * len(y)
-        for x, y, lengths, real in exam.shuffled(np.random.default_rng(0))
+        for x, y, lengths, real in held_out.shuffled(np.random.default_rng(0))
     )
-    return total / len(exam.y)
+    return total / len(held_out.y)

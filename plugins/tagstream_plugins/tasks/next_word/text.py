@@ -10,7 +10,7 @@ from tagstream.errors import TagstreamError
 from tagstream.files import files_in, read_lines
 from tagstream.pipeline.part import Part
 from tagstream_plugins.tasks.tagging.corpus import read_examples
-from tagstream_plugins.tasks.tagging.lessons import is_unspaced, steps_of
+from tagstream_plugins.tasks.tagging.preprocessing import is_unspaced, steps_of
 from tagstream_plugins.tokenizers.text import CharacterTokenizer, WordTokenizer
 
 BATCH = 2000  # lines tokenized in one call

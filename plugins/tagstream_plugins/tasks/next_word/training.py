@@ -18,11 +18,11 @@ STEP_BUDGET = 1_200_000  # by default, train on about this many words in all
 
 def train_rnn(train: list[list[str]], dev: list[list[str]], options: Any) -> RnnPredictor:
     words = Vocabulary.of(train, options.vocabulary or USUAL_VOCABULARY)
-    lessons, exam = _pairs(words, train), _pairs(words, dev)
-    if not exam and len(lessons) >= ENOUGH_TO_SPLIT:
-        exam = lessons[::20]
-        del lessons[::20]
-    targets = np.concatenate([following for _, following in lessons])
+    pairs, held_out = _pairs(words, train), _pairs(words, dev)
+    if not held_out and len(pairs) >= ENOUGH_TO_SPLIT:
+        held_out = pairs[::20]
+        del pairs[::20]
+    targets = np.concatenate([following for _, following in pairs])
 
     torch.manual_seed(options.seed)
     size, dropout = options.size, 0.3
@@ -41,7 +41,7 @@ def train_rnn(train: list[list[str]], dev: list[list[str]], options: Any) -> Rnn
     batch = min(max(len(targets) // 64, 32), 256)
     epochs = max(min(STEP_BUDGET // len(targets), 20), 1, min(400 * batch // len(targets), 400))
     schedule = loop.Schedule(options.epochs or epochs, batch, 8e-3, decay=0.1, seed=options.seed)
-    loop.fit(network, lessons, exam, schedule)
+    loop.fit(network, pairs, held_out, schedule)
     scorer = network.export()
     return RnnPredictor(scorer.config, scorer.arrays | {"words": words.to_array()})
 

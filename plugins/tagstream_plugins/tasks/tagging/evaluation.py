@@ -13,7 +13,7 @@ from tagstream.pipeline.model import Model
 from tagstream.pipeline.task import Report
 from tagstream.reports.calibration import calibration_error
 from tagstream_plugins.tasks.tagging.corpus import Example
-from tagstream_plugins.tasks.tagging.lessons import steps_of
+from tagstream_plugins.tasks.tagging.preprocessing import steps_of
 from tagstream_plugins.tasks.tagging.readers.example import Span
 
 NOTHING = "(none)"

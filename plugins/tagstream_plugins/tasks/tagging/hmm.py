@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from tagstream.decode import Viterbi
 from tagstream.errors import TagstreamError
 from tagstream.pipeline.part import Part
-from tagstream_plugins.tasks.tagging import lessons
+from tagstream_plugins.tasks.tagging import preprocessing
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.emissions import NEVER, Emissions
 from tagstream_plugins.tasks.tagging.labeller import SpanLabeller
@@ -24,10 +24,10 @@ BEAM = 8.0  # nats; a wider one is slower and no more accurate
 def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> list[Part]:
     tokenizer, features = task.front(train, options)
     if options.smoothing:
-        train = list(lessons.running_text(train, options.seed))
-    features = lessons.learn(tokenizer, features, train, limit=10**6)
-    scheme = lessons.find_scheme(tokenizer, train, task.whole)
-    pairs = lessons.encode(tokenizer, features, scheme, train)
+        train = list(preprocessing.running_text(train, options.seed))
+    features = preprocessing.learn(tokenizer, features, train, limit=10**6)
+    scheme = preprocessing.find_scheme(tokenizer, train, task.whole)
+    pairs = preprocessing.encode(tokenizer, features, scheme, train)
     if pairs[0][0].dtype.kind != "i" or not features.gives:
         raise TagstreamError(
             f"The hmm method counts ids, which the features {features.name!r} do not give."

@@ -11,7 +11,7 @@ from tagstream.pipeline.part import Part
 from tagstream.rnn import Layer, RnnScorer
 from tagstream.training import loop
 from tagstream.training.network import Trainable
-from tagstream_plugins.tasks.tagging import lessons
+from tagstream_plugins.tasks.tagging import preprocessing
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.labeller import SpanLabeller
 from tagstream_plugins.tasks.tagging.scheme import Scheme
@@ -28,9 +28,9 @@ def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> li
             f"{options.start} is not an rnn tagger, so training cannot go on from it."
         )
     tokenizer, features = parent[:2] if parent else task.front(train, options)
-    train = list(lessons.running_text(train, options.seed))
-    features = lessons.learn(tokenizer, features, train)
-    scheme = lessons.find_scheme(tokenizer, train, task.whole)
+    train = list(preprocessing.running_text(train, options.seed))
+    features = preprocessing.learn(tokenizer, features, train)
+    scheme = preprocessing.find_scheme(tokenizer, train, task.whole)
     if parent:
         known = parent[4].config.scheme
         fits = set(scheme.states) <= set(known.states) and known.whole == scheme.whole
@@ -43,7 +43,7 @@ def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> li
 
     torch.manual_seed(options.seed)
     network = make_network(features, body, scheme)
-    pairs = lessons.encode(tokenizer, features, scheme, train)
+    pairs = preprocessing.encode(tokenizer, features, scheme, train)
     schedule = _schedule(sum(len(states) for _, states in pairs), options)
     if pairs[0][0].dtype.kind != "i":
         network = Trainable(network.inputs, [replace(body[0], type="linear"), *network.layers[1:]])
@@ -51,8 +51,8 @@ def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> li
     if parent:
         network.copy_from(parent[2], last=fits)
         schedule = replace(schedule, rate=schedule.rate / 4, forget=0.02)
-    exam = lessons.encode(tokenizer, features, scheme, dev)
-    loop.fit(network, pairs, exam, schedule, judge=loop.error_rate)
+    held_out = preprocessing.encode(tokenizer, features, scheme, dev)
+    loop.fit(network, pairs, held_out, schedule, judge=loop.error_rate)
     scorer = network.export(int8=options.cell == "gru")
     return [tokenizer, features, scorer, *back_end(scheme, train)]
 
@@ -86,7 +86,7 @@ def make_network(features: Part, body: list[Layer], scheme: Scheme) -> Trainable
 
 
 def back_end(scheme: Scheme, train: list[Example]) -> list[Part]:
-    unspaced = scheme.whole and lessons.words_are_unspaced(train)
+    unspaced = scheme.whole and preprocessing.words_are_unspaced(train)
     return [scheme.decoder(BEAM), SpanLabeller.of(scheme, unspaced)]
 
 

@@ -8,7 +8,7 @@ from tagstream.ngram import UNKNOWN
 from tagstream.pipeline.model import Model
 from tagstream_plugins.tasks.tagging.emissions import Emissions
 from tagstream_plugins.tasks.tagging.labeller import SpanLabeller
-from tagstream_plugins.tasks.tagging.lessons import steps_of
+from tagstream_plugins.tasks.tagging.preprocessing import steps_of
 from tagstream_plugins.tasks.tagging.scheme import Role
 from tagstream_plugins.tasks.tagging.word_states import WordStates
 

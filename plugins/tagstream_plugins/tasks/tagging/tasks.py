@@ -78,7 +78,7 @@ class Tagger(Task):
 
     def front(self, examples: list[Example], options: Any) -> tuple[Part, Part]:
         """The tokenizer and the features. Features with a `learn` method are shown the data."""
-        from tagstream_plugins.tasks.tagging.lessons import usual_front
+        from tagstream_plugins.tasks.tagging.preprocessing import usual_front
 
         return usual_front(
             examples, "character" if self.name == "segment" else options.unit, options
@@ -87,7 +87,7 @@ class Tagger(Task):
     def train(self, data: list[Any], options: Any) -> Model:
         from tagstream.pipeline.model import Model
         from tagstream_plugins.tasks.tagging.calibration import calibrate
-        from tagstream_plugins.tasks.tagging.lessons import has_long_words
+        from tagstream_plugins.tasks.tagging.preprocessing import has_long_words
 
         if options.method == "rnn":
             import_extra("torch", "train", "Or use --method hmm, which needs nothing more.")
@@ -130,7 +130,7 @@ class Tagger(Task):
 
     def _check_spans(self, examples: list[Example], options: Any) -> None:
         from tagstream.pipeline.model import load
-        from tagstream_plugins.tasks.tagging.lessons import cut_spans
+        from tagstream_plugins.tasks.tagging.preprocessing import cut_spans
 
         if any(example.by_offsets for example in examples):
             front = load(options.start).parts if options.start else self.front(examples, options)

@@ -10,7 +10,7 @@ from tagstream.decode import WordGraph
 from tagstream.ngram import MARKERS, UNKNOWN, NGram, Vocabulary
 from tagstream.pipeline.part import Part
 from tagstream_plugins.features.onehot import OneHot
-from tagstream_plugins.tasks.tagging import lessons
+from tagstream_plugins.tasks.tagging import preprocessing
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.labeller import MAX_SPAN, SpanLabeller
 from tagstream_plugins.tasks.tagging.scheme import Scheme, roles
@@ -27,9 +27,9 @@ SEARCH = {"topology": "exact", "unknown": -4.0, "beam": 16.0, "max_active": 64}
 def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> list[Part]:
     tokenizer, _ = task.front(train, options)
     if options.smoothing:
-        train = list(lessons.running_text(train, options.seed))
-    features = lessons.learn(tokenizer, OneHot.of(["word"]), train, limit=MOST_TOKENS)
-    tags = lessons.find_scheme(tokenizer, train, task.whole).tags
+        train = list(preprocessing.running_text(train, options.seed))
+    features = preprocessing.learn(tokenizer, OneHot.of(["word"]), train, limit=MOST_TOKENS)
+    tags = preprocessing.find_scheme(tokenizer, train, task.whole).tags
     scheme = Scheme.of(tags, task.whole, tags)
     sentences = [list(_words(tokenizer, features, example, task.whole)) for example in train]
     texts = [[text for text, _, _ in words] for words in sentences]
@@ -54,7 +54,7 @@ def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> li
 
 def _words(tokenizer: Part, features: Part, example: Example, whole: bool) -> Iterator[Sighting]:
     """Each span is a word, and so is each step outside them."""
-    steps = lessons.steps_of(tokenizer, example.text)
+    steps = preprocessing.steps_of(tokenizer, example.text)
     units = units_of(features.start(None).push(steps, steps), steps.spans).tolist()
     spans, first = steps.spans.tolist(), 0
     for last, role in enumerate(roles(steps.spans, example.spans, whole)):

@@ -21,9 +21,9 @@ from tagstream_plugins.tasks.trend.regimes import (
     VARIANCE,
     VARIANCE_FLOOR,
     begin,
+    clip_outliers,
     merit,
     observe,
-    tamed,
 )
 
 Array = np.ndarray
@@ -54,7 +54,7 @@ def fit_address() -> int:
 @kernel
 def refit(fit: int, table: Array, guess: Array, past: Array, go_on: bool, afresh: bool) -> float:
     """Leave in `table` the better of EM's fits from itself and from the guess; give its merit."""
-    rows, states = tamed(past), table.shape[1]
+    rows, states = clip_outliers(past), table.shape[1]
     mean = variance = 0.0
     for t in range(len(rows)):
         mean += rows[t, 0] / len(rows)

@@ -26,7 +26,7 @@ _ABSURD = 50.0  # nats; one move counts for no more than this against a regime
 
 
 @kernel
-def tamed(moves: Array) -> Array:
+def clip_outliers(moves: Array) -> Array:
     """Moves to learn from, [n, 1], with splits and misprints cut down so they claim no regime."""
     rows, limit = np.empty((len(moves), 1)), np.inf
     for _ in range(2):

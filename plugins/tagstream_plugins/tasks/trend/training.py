@@ -13,7 +13,7 @@ from tagstream_plugins.features.returns import Returns
 from tagstream_plugins.tasks.trend.calls import Calls
 from tagstream_plugins.tasks.trend.learner import FIRST_FIT, Learner
 from tagstream_plugins.tasks.trend.refitting import GUESSES
-from tagstream_plugins.tasks.trend.regimes import VARIANCE_FLOOR, FixedRegimes, merit, tamed
+from tagstream_plugins.tasks.trend.regimes import VARIANCE_FLOOR, FixedRegimes, clip_outliers, merit
 from tagstream_plugins.tokenizers.prices import PriceTokenizer
 
 
@@ -23,7 +23,7 @@ def untrained() -> Model:
 
 def train(series: list[np.ndarray], options: Any) -> Model:
     returns = [Returns().run(prices)[:, 0] for prices in series]
-    moves = [tamed(each[each != 0]) for each in returns if each.any()]
+    moves = [clip_outliers(each[each != 0]) for each in returns if each.any()]
     count = sum(map(len, moves))
     if count < FIRST_FIT:
         raise TagstreamError(f"Training needs {FIRST_FIT} changes of price; there are {count}.")
