@@ -30,7 +30,7 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, text, encoding, copies):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("before", [2 * files.reading.BLOCK - 4, 3 * files.BLOCK - 9000])
+@pytest.mark.parametrize("before", [2 * files.reading.BLOCK - 4, 3 * files.reading.BLOCK - 9000])
 def test_the_encoding_may_show_only_late_in_a_file(tmp_path, encoding, before):
     text = ("plain words " * before)[:before] + WESTERN + " and more" * 20_000
     (tmp_path / "a.txt").write_bytes(text.encode(encoding))
