@@ -4,14 +4,16 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from operator import attrgetter
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from msgspec import Meta
 
-from tagstream.decode import beam
+from tagstream.decode.beam import search_words
 from tagstream.decode.paths import RUN
-from tagstream.decode.tree import prefix_tree
+from tagstream.decode.records import ARC, JUNCTION, LINK, RULES, UNIT, Paths
+from tagstream.decode.tree import prefix_trees
 from tagstream.errors import TagstreamError
 from tagstream.ngram import END, START, UNKNOWN, NGram, Vocabulary
 from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
@@ -20,7 +22,8 @@ MAX_SPELLING = 1000
 Score = Annotated[float, Meta(ge=-1000, le=1000)]
 Count = Annotated[int, Meta(ge=1, le=100_000)]
 Spellings = Mapping[str, Iterable[Sequence[int]]]
-_NO_IDS = np.empty(0, np.int32)
+_NO_IDS, _NO_SCORES = np.empty(0, np.int32), np.empty((0, 0), np.float32)
+_paths_of = attrgetter(*Paths._fields)
 
 
 class WordGraph(Part):
@@ -104,22 +107,46 @@ class WordGraph(Part):
         bonus[UNKNOWN], bonus[END] = config.insertion + (config.unknown or 0.0), 0
         weight, bigram = np.float32(config.weight), self.lm.bigram
         unigram = self.lm.unigram * weight + bonus
-        hopes = np.maximum(unigram[spelt], -100 * weight)  # a bigram may allow what no unigram does
-        places, ending = prefix_tree(units, sizes, spelt, hopes, self.width)
+        arcs: np.ndarray = np.zeros(len(spelt), ARC)
+        # A bigram may allow what no unigram does.
+        arcs["word"], arcs["score"] = spelt, np.maximum(unigram[spelt], -100 * weight)
+        trees = self._trees(units, sizes, arcs)
         lengths = np.ones(len(self.words), np.int32)
         np.maximum.at(lengths, spelt, sizes)
         scores = bigram.scores * weight + bonus[bigram.successors]
-        # A plain tuple is much quicker to pass to a kernel than a named one.
+        # The arrays of a `Graph`, in its order.
         self.graph = (
-            places, ending, lengths, unigram, bigram.backoff * weight, bigram.starts,
-            bigram.successors, scores, *self._loops(), self._unit_bonus(),
+            *trees, lengths, unigram, bigram.backoff * weight, bigram.starts, bigram.successors,
+            scores, self._unit_scores(),
         )  # fmt: skip
-        rules = (
-            not self.exact, config.topology == "ctc", -1 if silence is None else silence,
-            len(places) - self.width, config.max_active, config.pause or 0, config.longest, 0,
-            config.beam or math.inf, config.hesitation, *config.calibration,
-        )  # fmt: skip
-        self.rules = np.array([rules], beam.RULES)
+        self.rules: np.ndarray = np.zeros(1, RULES)
+        for name, value in self._rules(len(trees[0])).items():
+            self.rules[name] = value
+
+    def _trees(
+        self, units: np.ndarray, sizes: np.ndarray, arcs: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """Places, arcs, junctions and links: here, one junction that leads to one tree."""
+        places, arcs = prefix_trees(units, sizes, np.zeros_like(sizes), arcs, 1, self.width)
+        junctions = np.array([(0, 1, self.config.pause or 0, 0)], JUNCTION)
+        return places, arcs, junctions, np.zeros(1, LINK)
+
+    def _rules(self, places: int) -> dict[str, float]:
+        config = self.config
+        return {
+            "repeats": not self.exact,
+            "ctc": config.topology == "ctc",
+            "silence": -1 if config.silence is None else config.silence,
+            "tails": places - self.width,
+            "max_active": config.max_active,
+            "longest": config.longest,
+            "column": config.reads * config.units,
+            "columns": config.units,
+            "beam": config.beam or math.inf,
+            "hesitation": config.hesitation,
+            "hush": math.inf,
+            **dict(zip(("bias", "lead", "misfit", "rarity"), config.calibration, strict=True)),
+        }
 
     def _spellings(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         spelt = self.array("spelt", np.int32, None)
@@ -139,20 +166,18 @@ class WordGraph(Part):
         self.require(len(spelt), "it spells no word")
         return units, sizes, spelt
 
-    def _loops(self) -> tuple[np.ndarray, np.ndarray]:
-        if "stay" not in self.arrays or self.exact:
-            return np.zeros(self.width, np.float32), np.zeros(self.width, np.float32)
-        stay = self.array("stay", np.float32, self.width)
-        self.require((stay < 0).all(), "each unit's log probability of staying must be under 0")
-        return stay, np.log(-np.expm1(stay))
-
-    def _unit_bonus(self) -> np.ndarray:
-        config, bonus = self.config, np.zeros(self.width, np.float32)
+    def _unit_scores(self) -> np.ndarray:
+        config = self.config
+        scores: np.ndarray = np.zeros(self.width, UNIT)
+        if "stay" in self.arrays and not self.exact:
+            stay = self.array("stay", np.float32, self.width)
+            self.require((stay < 0).all(), "each unit's log probability of staying must be under 0")
+            scores["stay"], scores["leave"] = stay, np.log(-np.expm1(stay))
         self.require(len(config.unit_bonus) in (0, config.units), "it needs one bonus a unit")
-        bonus[: len(config.unit_bonus)] = config.unit_bonus
+        scores["bonus"][: len(config.unit_bonus)] = config.unit_bonus
         if config.silence is not None:
-            bonus[config.silence] -= config.silence_penalty
-        return bonus
+            scores["bonus"][config.silence] -= config.silence_penalty
+        return scores
 
     def spellings(self) -> dict[str, list[list[int]]]:
         """Each word's variants, as `of` takes them."""
@@ -173,41 +198,50 @@ def _uniform(words: Vocabulary) -> NGram:
 
 
 class WordSearch(State):
+    """Its arrays are those of `Paths`, by the same names."""
+
+    search: np.ndarray
+    parents: np.ndarray
+    nodes: np.ndarray
+
     def __init__(self, decoder: WordGraph, max_lag: int) -> None:
-        self.decoder, self.rules = decoder, decoder.rules.copy()
+        self.decoder, self.max_lag, self.rules = decoder, max_lag, decoder.rules.copy()
         self.rules["max_lag"] = max_lag
-        room = 1 << max(decoder.config.max_active - 1, 15).bit_length()
-        self.search, self.tokens = np.zeros(1, beam.SEARCH), np.empty(room, beam.TOKEN)
-        self.parents, self.nodes = np.empty(4 * room, np.int64), np.empty(4 * room, beam.NODE)
-        self.moments = np.zeros(1 << (max_lag + 2).bit_length(), beam.MOMENT)
+        vars(self).update(Paths.empty(decoder.config.max_active, max_lag, decoder.width)._asdict())
+
+    @property
+    def utterances(self) -> int:
+        """How many have ended that held any word."""
+        return int(self.search["utterances"][0])
+
+    def most_runs(self, steps: int) -> int:
+        """How many runs so many steps can release: words, and a grammar's ends of utterances."""
+        return 2 * steps + self.max_lag + 4
+
+    def grow(self) -> None:
+        # A ring laid twice end to end holds every node at its place in the longer ring.
+        self.parents, self.nodes = np.tile(self.parents, 2), np.tile(self.nodes, 2)
 
     def push(self, scores: np.ndarray, steps: Steps) -> np.ndarray:
         return self.advance(scores, steps.ends)
 
     def advance(self, scores: np.ndarray, ends: np.ndarray = NO_ENDS) -> np.ndarray:
+        runs, made = np.empty(self.most_runs(len(scores)), RUN), 0
         scores, ids = self._check(scores)
-        released = []
         while True:
-            paths = (self.search, self.tokens, self.parents, self.nodes, self.moments)
-            runs, ended, taken = beam.search_words(
-                self.decoder.graph, self.rules, paths, scores, ids, ends
+            written, ended, taken = search_words(
+                self.decoder.graph, self.rules, _paths_of(self), scores, ids, ends, runs[made:]
             )
-            released.append(runs)
-            if taken == len(scores):
-                return np.concatenate(released, dtype=RUN) if released[1:] else runs
-            # A ring laid twice end to end holds every node at its place in the longer ring.
-            self.parents, self.nodes = np.tile(self.parents, 2), np.tile(self.nodes, 2)
+            made += written
+            if taken == len(scores) + len(ids):
+                return runs[:made]
+            self.grow()
             scores, ids, ends = scores[taken:], ids[taken:], ends[ended:]
 
     def _check(self, given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        decoder, config = self.decoder, self.decoder.config
-        units = config.units
-        if decoder.exact and given.dtype.kind in "iu" and given.size == len(given):
-            ids = np.minimum(given.ravel().astype(np.uint32), units).view(np.int32)
-            return np.empty((len(ids), 0), np.float32), ids
-        if given.shape[1:] != (config.sets * units,):
-            raise TagstreamError(f"The decoder takes {config.sets * units} scores a step.")
-        given = given[:, config.reads * units :][:, :units]
-        if decoder.exact:
-            given = np.pad(given, ((0, 0), (0, 1)), constant_values=-np.inf)
+        config = self.decoder.config
+        if self.decoder.exact and given.dtype.kind in "iu" and given.size == len(given):
+            return _NO_SCORES, given.ravel().astype(np.int32)
+        if given.shape[1:] != (config.sets * config.units,):
+            raise TagstreamError(f"The decoder takes {config.sets * config.units} scores a step.")
         return np.require(given, np.float32, ["C", "A", "W"]), _NO_IDS

@@ -1,22 +1,27 @@
-"""From spellings to the prefix tree that the beam search walks."""
+"""From spellings to the prefix trees that the beam search walks."""
 
 import numpy as np
 
-from tagstream.decode.beam import PLACE
+from tagstream.decode.records import PLACE
 
 
-def prefix_tree(
-    units: np.ndarray, sizes: np.ndarray, words: np.ndarray, hopes: np.ndarray, width: int
+def prefix_trees(
+    units: np.ndarray,
+    sizes: np.ndarray,
+    roots: np.ndarray,
+    arcs: np.ndarray,
+    trees: int,
+    width: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The places, and the words that end at them.
+    """The places, and the arcs in the order of the places at which they end.
 
-    Spelling i takes the next `sizes[i]` of `units`, spells `words[i]` and scores about `hopes[i]`.
+    Spelling i takes the next `sizes[i]` of `units`, from the root `roots[i]` to `arcs[i]`.
     Places are numbered level by level, so that each one's children lie together, sorted by unit.
     After them come `width` tails.
     """
-    offsets = np.cumsum(sizes) - sizes
-    reached, going = np.zeros(len(sizes), np.int64), np.arange(len(sizes))
-    levels, passed, count = [], [], 1
+    offsets, hopes = np.cumsum(sizes) - sizes, arcs["score"].copy()
+    reached, going = roots.astype(np.int64), np.arange(len(sizes))
+    levels, passed, count = [], [], trees
     for depth in range(sizes.max()):
         going = going[sizes[going] > depth]
         passed.append((reached[going], hopes[going]))
@@ -29,16 +34,16 @@ def prefix_tree(
     hope = np.full(count, -np.inf, np.float32)
     for places, scores in passed:
         np.maximum.at(hope, places, scores)
-    hope[0] = 0
+    hope[:trees] = 0
     best = hope.copy()
     np.maximum.at(best, reached, hopes)
-    children = 1 + np.append(0, np.cumsum(np.bincount(parent, minlength=count)))
+    children = trees + np.append(0, np.cumsum(np.bincount(parent, minlength=count)))
     ending = np.append(0, np.cumsum(np.bincount(reached, minlength=count)))
 
     table: np.ndarray = np.zeros(count + width, PLACE)
-    tree, tails = table[:count], table[count:]
-    tree["unit"], tree["hope"], tree["best"] = np.append(-1, unit), hope, best
+    table["unit"] = np.concatenate([np.full(trees, -1), unit, np.arange(width)])
+    tree = table[:count]
+    tree["hope"], tree["best"] = hope, best
     tree["children"], tree["children_end"] = children[:-1], children[1:]
-    tree["words"], tree["words_end"] = ending[:-1], ending[1:]
-    tails["unit"], tails["children"], tails["children_end"] = np.arange(width), 1, children[1]
-    return table, words[np.lexsort((words, reached))]
+    tree["arcs"], tree["arcs_end"] = ending[:-1], ending[1:]
+    return table, arcs[np.lexsort((arcs["word"], reached))]
