@@ -13,9 +13,9 @@ DIMENSIONS, ITERATIONS = 3, 10
 STEPS = {2: 100_000, 4: 100_000, 16: 30_000, 64: 10_000}
 
 
-def random_model(states: int, random: np.random.Generator) -> HMM:
+def random_model(states: int, random: np.random.Generator, stay: float = 0.8) -> HMM:
     """Overlapping states that tend to stay, with no transition ruled out."""
-    transitions = 0.8 * np.eye(states) + 0.2 * random.dirichlet(np.ones(states), states)
+    transitions = stay * np.eye(states) + (1 - stay) * random.dirichlet(np.ones(states), states)
     shape = (states, DIMENSIONS)
     emissions = Gaussian(random.normal(0, 2, shape), random.uniform(0.5, 1.5, shape))
     return HMM(np.full(states, 1 / states), transitions, emissions)
@@ -59,6 +59,17 @@ def compare(states: int, steps: int) -> list[list[object]]:
     return rows
 
 
+def decode_noise(states: int = 64, steps: int = 100_000) -> list[object]:
+    """The hardest case for skipping moves: no state tends to stay, or fits the data."""
+    random = np.random.default_rng(0)
+    model, x = random_model(states, random, stay=0), random.normal(size=(steps, DIMENSIONS))
+    twin = peer(model, "log")
+    differing = (model.decode(x) != twin.decode(x)[1]).sum()
+    mine, theirs = seconds(partial(model.decode, x)), seconds(partial(twin.decode, x), 3, False)
+    times = [f"{mine * 1e3:.1f}", f"{theirs * 1e3:.1f}", f"{theirs / mine:.1f}×"]
+    return ["decode noise", states, f"{steps:,}", *times, f"{differing} steps differ"]
+
+
 def main() -> None:
     data_folder()
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
@@ -66,7 +77,7 @@ def main() -> None:
     table(
         f"HMM: {DIMENSIONS} Gaussian dimensions, {ITERATIONS} EM steps from the same start",
         ["Job", "States", "Steps", "tagstream ms", "hmmlearn ms", "Speed-up", "Agreement"],
-        sorted(rows, key=lambda row: row[0] != "fit"),
+        [*sorted(rows, key=lambda row: row[0] != "fit"), decode_noise()],
     )
 
 

@@ -185,7 +185,7 @@ def test_keeps_the_promises_of_every_model():
 def test_a_refused_chunk_leaves_the_stream_as_it_was():
     model = HMM([1], [[1]], Gaussian([0], [1]))
     stream = model.stream()
-    for bad in ([1, np.nan], [[1, 2]], "text"):
+    for bad in ([1, np.inf], [[1, 2]], "text"):
         with pytest.raises(TagstreamError):
             stream.feed(bad)
     assert stream.feed(0.5) + stream.close() == model.tag(0.5)

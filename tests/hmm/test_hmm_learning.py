@@ -94,7 +94,8 @@ def test_counting():
     ("learn", "complaint"),
     [
         (lambda: HMM.fit([], 2), "no observations"),
-        (lambda: HMM.fit([1, np.nan], 2), r"\[1\] is nan"),
+        (lambda: HMM.fit([1, np.inf], 2), r"\[1\] is inf"),
+        (lambda: HMM.fit([[1, None], [2, None]], 2), "Dimension 1 .* always missing"),
         (lambda: HMM.fit([1, 2], 0), "states must be"),
         (lambda: HMM.fit([1, 2], 2, "diag"), "Did you mean 'diagonal'"),
         (lambda: HMM.fit([np.ones((3, 2)), np.ones((3, 1))], 2), "same number of dimensions"),

@@ -87,8 +87,7 @@ def test_the_compiled_refit_is_the_librarys_em(states):
     expected = HMM(np.full(states, 1 / states), table[regimes.TRANSITIONS :], emissions).refine(
         rows, refitting.ITERATIONS, tolerance=refitting.TOLERANCE, variance_floor=0.3
     )
-    likelihood, steps = refitting.fit(table, rows, 0.3 * rows.var())
-    assert (likelihood, steps) == (pytest.approx(expected.history[-1]), len(expected.history))
+    assert refitting.fit(table, rows, 0.3 * rows.var()) == pytest.approx(expected.history[-1])
     np.testing.assert_allclose(table[regimes.TRANSITIONS :], expected.transitions, atol=1e-9)
     np.testing.assert_allclose(table[regimes.MEAN], expected.emissions.means[:, 0])
     np.testing.assert_allclose(table[regimes.VARIANCE], expected.emissions.variances[:, 0])

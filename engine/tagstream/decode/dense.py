@@ -1,40 +1,175 @@
-"""The dense search.
+"""The dense search: online, or over a whole sequence. Both are `_advance` and `_source`.
 
 Node number = step << shift | state. Its table holds log scores, then their exponentials: a row
 for each state's transitions, one for starting, and one for ending.
 """
 
+from typing import Any
+
 import numpy as np
+from numba import carray
 
 from tagstream.decode.paths import agreed, ancestor, force
 from tagstream.jit import inner, kernel
+from tagstream.native.unrolling import Size, more, registers
 
 Array = np.ndarray
 
 STEP, ROOT, ALIVE, SPOILT, COUNTERS = range(5)
 BEST, NEXT, SMOOTH, RATIO, RINGS = range(5)
+SOURCES, EARLIER = SMOOTH, RATIO  # `_release` needs those rows only between steps
 TINY = 1e-100  # keeps a surviving path's probability from underflowing to zero
 
 
+@inner(inline="always")
+def _advance(moves: Array, best: Array, sources: Any, following: Array, states: int) -> None:
+    """Viterbi's recurrence: raise each state's score to that of its best way in from `sources`."""
+    count = len(sources)
+    for k in range(0, count - 3, 4):  # four at a time, for fewer stores
+        a, b = np.uint32(sources[k]), np.uint32(sources[k + 1])
+        c, d = np.uint32(sources[k + 2]), np.uint32(sources[k + 3])
+        from_a, from_b, from_c, from_d = best[a], best[b], best[c], best[d]
+        for j in range(states):
+            one = more(from_a + moves[a, j], from_b + moves[b, j])
+            other = more(from_c + moves[c, j], from_d + moves[d, j])
+            following[j] = more(following[j], more(one, other))
+    for k in range(count & ~3, count):
+        a = np.uint32(sources[k])
+        from_a = best[a]
+        for j in range(states):
+            following[j] = more(following[j], from_a + moves[a, j])
+
+
+@inner(inline="always")
+def _source(moves_in: Array, best: Array, sources: Any, score: float) -> int:
+    """Which of `sources` gave a state its `score`. Ties go to the lowest.
+
+    Finding it again for the few states that need it is cheaper than noting it for all.
+    """
+    found = len(best) - 1
+    for source in sources:
+        i = np.uint64(source)  # in arithmetic, since a branch here is often mispredicted
+        found = min(found, np.int64(i) + len(best) * (best[i] + moves_in[i] != score))
+    return found
+
+
 @inner(forceinline=True)
-def _extend(
-    table: Array, row: Array, tips: Array, shift: int, work: Array, slot: int, back: Array
+def _advance_between(
+    moves: Array,
+    best: Array,
+    way_out: Array,
+    low: float,
+    high: float,
+    listed: Array,
+    following: Array,
 ) -> None:
-    """Each state's best way in from the tips (or from the start), and its prior probability."""
-    states = len(row)
-    best, following, prior = work[BEST], work[NEXT], work[RINGS + 2 * slot + 1]
+    """`_advance` from the states whose best way out scores from `low` up to `high`."""
+    count = np.uint64(0)  # an unsigned index needs no check for wrapping
+    for i in range(len(best)):
+        listed[count] = i
+        count += np.uint64((best[i] + way_out[i] >= low) & (best[i] + way_out[i] < high))
+    _advance(moves, best, listed[:count], following, len(best))
+
+
+@inner(forceinline=True)
+def _fill_lattice(
+    moves: Array, bounds: Array, scores: Array, leads: Array, work: Any, size: Size
+) -> None:
+    """Add each state's best way in to its score. `leads` gets each step's best way out."""
+    (best, following, listed), stay, way_out = work, bounds[0], bounds[1]
+    states = len(size) or len(moves)
+    for j in range(states):
+        following[j] = bounds[2, j]
+    for t in range(len(scores)):
+        top = lead = -np.inf
+        for j in range(states):
+            best[j] = following[j] + scores[t, j]
+            top = more(top, best[j])
+        if top == -np.inf:  # no legal path has a score: go by the transitions alone
+            for j in range(states):
+                best[j] = following[j]
+        for j in range(states):
+            scores[t, j], following[j] = best[j], best[j] + stay[j]
+            lead = more(lead, best[j] + way_out[j])
+        leads[t] = lead
+        if len(size):
+            for i in range(states):
+                _advance(moves, best, (i,), following, states)
+            continue
+        _advance_between(moves, best, way_out, lead - 1.5, np.inf, listed, following)
+        bar = -np.inf  # the leaders have raised it for the rest
+        for j in range(states):
+            bar = more(bar, -following[j])
+        _advance_between(moves, best, way_out, -bar, lead - 1.5, listed, following)
+
+
+@inner(forceinline=True)
+def _trace(moves_in: Array, scores: Array, leads: Array, path: Array, size: Size) -> None:
+    states = len(size) or scores.shape[1]
+    state = np.uint64(states)  # the end, which every state reaches for nothing
+    for t in range(len(scores) - 1, -1, -1):
+        best, way_in, top = scores[t], moves_in[state], -np.inf
+        if state == states or best[state] + way_in[state] <= leads[t]:  # else it surely stayed
+            for i in range(states):
+                top = more(top, best[i] + way_in[i])
+            state = np.uint64(_source(way_in, best, range(states), top))
+        path[t] = state
+
+
+@kernel
+def search_whole(
+    moves: Array, moves_in: Array, bounds: Array, scores: Array, path: Array, size: Size
+) -> None:
+    """Fill `path` for a sequence that is all at hand. `scores` are overwritten.
+
+    `moves_in` is `moves` transposed, and a row of zeros. `bounds` holds each state's score for
+    staying, for its best way out, and for starting. The first two let a large model skip, exactly,
+    the many moves that cannot win.
+    """
+    states, leads = len(size) or len(moves), np.empty(len(scores))
+    best = carray(registers(), states) if len(size) else np.empty(states)
+    following = carray(registers(), states) if len(size) else np.empty(states)
+    work = best, following, np.empty(states, np.uint32)
+    _fill_lattice(moves, bounds, scores, leads, work, size)
+    _trace(moves_in, scores, leads, path, size)
+
+
+@inner(forceinline=True)
+def _extend(table: Array, tips: Array, shift: int, work: Array, slot: int) -> None:
+    """Each state's best way in from the tips (or from the start), and its prior probability.
+
+    The tips' states and scores are left in `work[SOURCES]` and `work[EARLIER]`, for `_link`.
+    """
+    states, following, prior = table.shape[2], work[NEXT], work[RINGS + 2 * slot + 1]
     before = work[RINGS + 2 * ((slot - 1) & ((len(work) - RINGS) // 2 - 1))]
     for j in range(states):
-        following[j], prior[j] = -np.inf, 0.0
-    for k in range(max(len(tips), 1)):
-        i = tips[k] & ((1 << shift) - 1) if len(tips) else states
-        score, weight = (best[i], before[i]) if len(tips) else (0.0, 1.0)
-        tip, moves, odds = tips[k], table[0, i], table[1, i]
+        following[j] = -np.inf if len(tips) else table[0, states, j]
+        prior[j] = 0.0 if len(tips) else table[1, states, j]
+    for k in range(len(tips)):
+        i = tips[k] & ((1 << shift) - 1)
+        work[SOURCES, k], work[EARLIER, i] = i, work[BEST, i]
+        weight, odds = before[i], table[1, i]
         for j in range(states):
-            better = score + moves[j] > following[j]  # strictly, so ties go to the lowest state
-            following[j] = score + moves[j] if better else following[j]
-            back[j] = tip if better else back[j]
             prior[j] += weight * odds[j]
+    _advance(table[0], work[BEST], work[SOURCES, : len(tips)], following, states)
+
+
+@inner(forceinline=True)
+def _link(
+    table: Array,
+    work: Array,
+    sources: int,
+    tips: Array,
+    step: int,
+    shift: int,
+    root: int,
+    back: Array,
+) -> None:
+    """Make nodes of the surviving states, each with a parent among so many `sources`."""
+    for k, j in enumerate(tips):
+        source = _source(table[0, :, j], work[EARLIER], work[SOURCES, :sources], work[NEXT, j])
+        back[j] = (step - 1) << shift | source if sources else root
+        tips[k] = step << shift | j
 
 
 @inner
@@ -167,18 +302,14 @@ def search_dense(
                 node, forced = (leader, True) if closer < 0 else (closer, False)
             ended, alive = ended + 1, 0
         else:
-            row, slot = scores[index], step & ring
-            back = parents[slot << shift :]
-            _extend(table, row, tips[:alive], shift, work, slot, back)
-            for j in range(0 if alive else states):
-                back[j] = root
+            row, slot, sources = scores[index], step & ring, alive
+            _extend(table, tips[:alive], shift, work, slot)
             for heed in (True, False):
                 alive = _prune(row, heed, endings, beam, work, slot, tips)
                 if alive:
                     break
                 ints[SPOILT] = step + 1  # no legal path has a score: go by the transitions alone
-            for k in range(alive):
-                tips[k] |= step << shift
+            _link(table, work, sources, tips[:alive], step, shift, root, parents[slot << shift :])
             step, index = step + 1, index + 1
             if alive:
                 node = agreed(parents, tips[:alive], root)

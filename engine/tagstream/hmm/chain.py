@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from tagstream.decode.dense import search_whole
 from tagstream.hmm import checks, kernels
-from tagstream.hmm.compiling import unrolled
 from tagstream.hmm.emissions import Emissions
+from tagstream.native.unrolling import unrolled
 
 
 class Chain:
@@ -31,57 +32,59 @@ class Chain:
         return checks.log(self.transitions)
 
     @cached_property
-    def _bounds(self) -> np.ndarray:
+    def _tables(self) -> tuple[np.ndarray, ...]:
         leaving = np.where(np.eye(self.states, dtype=bool), -np.inf, self.logs)
-        return np.array([self.logs.diagonal(), leaving.max(axis=1), leaving.max(axis=0)])
+        bounds = np.array([self.logs.diagonal(), leaving.max(axis=1), self.log_start])
+        return self.logs, np.array([*self.logs.T, np.zeros(self.states)]), bounds
 
     def decode(self, scores: np.ndarray) -> np.ndarray:
         """The likeliest path. Overwrites `scores`."""
-        path, size = np.empty(len(scores), np.int64), unrolled(self.states)
-        if len(path):
-            kernels.best_path(self.log_start, self.logs, self._bounds, scores, path, size)
+        path = np.empty(len(scores), np.int64)
+        search_whole(*self._tables, scores, path, unrolled(self.states))
         return path
 
-    def filter(self, scores: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Turn `scores` into filtered log probabilities, going on from the log `prior`.
+    def belief(self) -> np.ndarray:
+        """What the forward filter knows before the first step."""
+        return np.array([self.start, self.start, self.log_start])
 
-        Return the log prior of each step and of the one after, and each step's log-likelihood.
+    def filter(self, scores: np.ndarray, belief: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Turn `scores` into filtered log probabilities, going on from `belief`.
+
+        Return the log prior and the log-likelihood of each step.
         """
-        priors, gains = np.empty((len(scores) + 1, self.states)), np.empty(len(scores))
-        priors[0] = prior
-        kernels.filter_exactly(self.transitions, self.logs, scores, priors, gains)
+        priors, gains = np.empty(scores.shape), np.empty(len(scores))
+        kernels.filter_rows(self.transitions, scores, belief, priors, gains)
         return priors, gains
 
     def smooth(
-        self, emissions: Emissions, rows: np.ndarray, shares: np.ndarray
-    ) -> tuple[float, np.ndarray]:
-        """Fill `shares` with posteriors; return the log-likelihood and expected transitions."""
-        flows, size = np.zeros(self.transitions.shape), unrolled(self.states)
+        self, emissions: Emissions, rows: np.ndarray, shares: np.ndarray, flows: Any = None
+    ) -> float:
+        """Fill `shares` with posteriors, add to the expected `flows`; give the log-likelihood."""
         if not len(rows):
-            return 0.0, flows
-        odds, tops = emissions.score_rows(rows), np.empty(len(rows))
+            return 0.0
+        flows = np.zeros(self.transitions.shape) if flows is None else flows
+        odds, tops, size = emissions.score_rows(rows), np.empty(len(rows)), unrolled(self.states)
         kernels.exponentiate(odds, tops, size)
         score = kernels.forward_backward(self.start, self.transitions, odds, shares, flows, size)
         if score == score:
-            return score + float(np.add.reduce(tops)), flows
-        return self._smooth_in_logs(emissions.score_rows(rows), shares)
+            return score + float(np.add.reduce(tops))
+        return self._smooth_in_logs(emissions.score_rows(rows), shares, flows)
 
-    def _smooth_in_logs(self, scores: np.ndarray, shares: np.ndarray) -> tuple[float, np.ndarray]:
+    def _smooth_in_logs(self, scores: np.ndarray, shares: np.ndarray, flows: np.ndarray) -> float:
         """Slower, for when the best paths pass through states that once looked hopeless."""
         filtered = scores.copy()
-        _, gains = self.filter(filtered, self.log_start)
+        _, gains = self.filter(filtered, self.belief())
         scores[gains == -np.inf] = 0
         # The backward pass is the forward pass of the reversed chain.
         ahead = scores[::-1].copy()
-        reverse = Chain(self.start, self.transitions.T.copy())
-        futures = reverse.filter(ahead, np.zeros(self.states))[0][-2::-1]
+        reverse = Chain(np.ones(self.states), self.transitions.T.copy())
+        futures = reverse.filter(ahead, reverse.belief())[0][::-1]
         totals = np.logaddexp.reduce(filtered + futures, axis=1, keepdims=True)
         np.exp(filtered + futures - totals, out=shares)
         before, after = (filtered - totals)[:-1], ahead[-2::-1]
-        flows = [
-            np.exp(before[:, [i]] + row + after).sum(axis=0) for i, row in enumerate(self.logs)
-        ]
-        return float(gains.sum()), np.array(flows)
+        for i, row in enumerate(self.logs):
+            flows[i] += np.exp(before[:, [i]] + row + after).sum(axis=0)
+        return float(gains.sum())
 
     def sample(self, steps: int, random: np.random.Generator) -> np.ndarray:
         sums = np.vstack([self.transitions, self.start]).cumsum(axis=1)

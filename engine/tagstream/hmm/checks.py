@@ -10,8 +10,8 @@ from tagstream.hmm import kernels
 LARGEST = 1e100  # so that squares stay finite
 
 
-def numbers(name: str, values: Any) -> np.ndarray:
-    """Finite float64 values, perhaps sharing the caller's memory."""
+def numbers(name: str, values: Any, gaps: bool = False) -> np.ndarray:
+    """Finite float64 values, or NaN if there may be `gaps`, perhaps in the caller's memory."""
     try:
         array = np.asarray(values, np.float64, order="C")
     except TagstreamError:
@@ -21,13 +21,13 @@ def numbers(name: str, values: Any) -> np.ndarray:
             f"The {name} must be an array of numbers, or rows of one length; "
             f"this {type(values).__name__} is not."
         ) from error
-    if array.size and not -LARGEST < array.min() <= array.max() < LARGEST:
-        where = np.argwhere(~(np.abs(np.atleast_1d(array)) < LARGEST))[0]
+    array = array if array.flags.writeable else array.copy()  # one kind, so one compilation
+    if (at := kernels.first_beyond(array.reshape(-1), LARGEST, gaps)) >= 0:
+        where = [int(index) for index in np.unravel_index(at, array.shape or (1,))]
         raise TagstreamError(
-            f"The {name} must be finite and under {LARGEST:g}, "
-            f"but {where.tolist()} is {np.atleast_1d(array)[tuple(where)]}."
+            f"The {name} must be finite and under {LARGEST:g}, but {where} is {array.flat[at]}."
         )
-    return array if array.flags.writeable else array.copy()  # one kind, so one compilation
+    return array
 
 
 def probabilities(name: str, values: Any, *shape: int | None) -> np.ndarray:
@@ -43,14 +43,14 @@ def probabilities(name: str, values: Any, *shape: int | None) -> np.ndarray:
     return array.copy()
 
 
-def indices(name: str, values: Any) -> np.ndarray:
-    """A flat run of whole numbers from 0 up."""
-    array = numbers(name, values)
+def indices(name: str, values: Any, gaps: bool = False) -> np.ndarray:
+    """A flat run of whole numbers from 0 up. If there may be `gaps`, NaN becomes -1."""
+    array = numbers(name, values, gaps)
     if array.ndim > 1 and array.shape[1:] != (1,):
         raise TagstreamError(f"The {name} must be one number a step, not {list(array.shape)}.")
-    if ((array < 0) | (array >= 2**31) | (array != np.floor(array))).any():
+    if ((array < 0) | (array >= 2**31) | (array > np.floor(array))).any():
         raise TagstreamError(f"The {name} must be whole numbers from 0 up.")
-    return array.astype(np.int64).reshape(-1)
+    return np.fmax(array, -1).astype(np.int64).reshape(-1)
 
 
 def sequences(data: Any, flat: bool = False) -> list[Any]:
@@ -60,21 +60,24 @@ def sequences(data: Any, flat: bool = False) -> list[Any]:
     """
     if isinstance(data, np.ndarray) and data.ndim == 3:
         return list(data)
-    if not isinstance(data, list | tuple) or not data or np.isscalar(data[0]):
+    if not isinstance(data, list | tuple) or not data or _is_value(data[0]):
         return [data]
     rows = all(
         isinstance(item, list | tuple) and item and len(item) == len(data[0]) for item in data
     )
-    rows = rows and np.isscalar(data[0][0]) and (not flat or len(data[0]) == 1)
+    rows = rows and _is_value(data[0][0]) and (not flat or len(data[0]) == 1)
     return [data] if rows else list(data)
+
+
+def _is_value(item: Any) -> bool:
+    return item is None or np.isscalar(item)
 
 
 def normalised(counts: np.ndarray, fallback: np.ndarray) -> np.ndarray:
     """Each row as probabilities, or the fallback's row where next to nothing was counted."""
     assert counts.shape == fallback.shape
-    counts = np.array(counts, np.float64, order="C")
-    kernels.normalise(counts, fallback)
-    return counts
+    kernels.normalise(np.ascontiguousarray(counts, np.float64), result := fallback.copy())
+    return result
 
 
 def log(values: np.ndarray) -> np.ndarray:

@@ -1,13 +1,17 @@
-"""What each state emits. A family scores observations, and re-estimates itself from weights."""
+"""What each state emits. A family scores observations, and re-estimates itself from weights.
+
+NaN is a missing value, which says nothing of the state.
+"""
 
 import math
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 
 from tagstream.errors import TagstreamError
 from tagstream.hmm import checks, emission_kernels, kernels
-from tagstream.hmm.compiling import unrolled
+from tagstream.native.unrolling import unrolled
 
 _SMALLEST_VARIANCE = 1e-100
 
@@ -22,7 +26,7 @@ class Emissions:
 
     def read(self, x: Any) -> np.ndarray:
         """Checked observations, one a row."""
-        rows = checks.numbers("observations", x)
+        rows = checks.numbers("observations", x, gaps=True)
         if rows.ndim < 2 and (self.dimensions == 1 or rows.size in (0, self.dimensions)):
             rows = rows.reshape(-1, self.dimensions)
         if rows.shape[1:] != (self.dimensions,):
@@ -71,10 +75,10 @@ class Categorical(Emissions):
         self._logs[known] = checks.log(self.probabilities.T[known])
 
     def read(self, x: Any) -> np.ndarray:
-        return checks.indices("symbols", x)
+        return checks.indices("symbols", x, gaps=True)
 
     def score_rows(self, rows: np.ndarray) -> np.ndarray:
-        return self._logs.take(rows, axis=0, mode="clip")
+        return self._logs.take(np.minimum(rows, self.symbols), axis=0)  # -1 too is the last
 
     def refit(self, rows: np.ndarray, shares: np.ndarray, floor: np.ndarray) -> Self:
         counts = np.zeros_like(self._logs)
@@ -117,35 +121,62 @@ class Gaussian(Emissions):
             self._roots = _cholesky(variances)
             self._weights = np.linalg.inv(self._roots).transpose(1, 2, 0).copy()
             variances = np.diagonal(self._roots, axis1=1, axis2=2) ** 2
+            self._peaks = -0.5 * np.add.reduce(np.log(math.tau * variances), axis=1)
         else:
-            self._weights = np.divide(0.5, variances.T, order="C")
-        self._peaks = -0.5 * np.add.reduce(np.log(math.tau * variances), axis=1)
+            self._weights, self._peaks = np.empty(self._means.shape), np.empty(self._means.shape)
+            emission_kernels.diagonal_terms(variances.T.copy(), self._weights, self._peaks)
         return self
+
+    @classmethod
+    def _unchecked(cls, means: np.ndarray, variances: np.ndarray) -> Self:
+        """Checking would take as long as a short EM step."""
+        return object.__new__(cls)._take(means, variances)
 
     def score_rows(self, rows: np.ndarray) -> np.ndarray:
         scores = np.empty((len(rows), self.states))
         score = emission_kernels.full_scores if self.full else emission_kernels.diagonal_scores
         score(rows, self._means, self._weights, self._peaks, scores, unrolled(self.states))
+        for here, seen in _gaps(rows) if self.full else ():
+            scores[here] = 0
+            if len(seen):
+                rest = self._unchecked(self.means[:, seen], self.variances[:, seen][..., seen])
+                scores[here] = rest.score_rows(rows[here].take(seen, axis=1))
         return scores
 
     def refit(
         self, rows: np.ndarray, shares: np.ndarray, floor: np.ndarray, recentre: bool = True
     ) -> Self:
-        # Moments about the old means lose no digits, however far from zero the data lie.
-        sums, size = np.empty((3, *self.means.shape)), unrolled(self.states)
-        emission_kernels.diagonal_moments(rows, shares, self._means, sums, size)
-        scales, shifts, variances = sums[0], sums[1], sums[2]
-        if self.full:
-            below = np.zeros((self.dimensions, *self._means.shape))
-            emission_kernels.cross_moments(rows, shares, self._means, below, size)
-            below = (below * scales[:, 0]).T
-            variances = below + below.mT + variances[:, None] * np.eye(self.dimensions)
+        if not self.full:
+            means, variances = self._means.copy(), self.variances.T.copy()
+            size = unrolled(self.states)
+            emission_kernels.refit_diagonal(rows, shares, means, variances, floor, recentre, size)
+            return self._unchecked(means.T, variances.T)
+        totals = np.einsum("ts->s", shares)
+        scales = np.divide(1, totals, out=np.zeros(self.states), where=totals > 1e-100)
+        firsts, seconds = self._full_moments(rows, shares)
+        shifts, variances = firsts * scales[:, None], seconds * scales[:, None, None]
         if recentre:
-            variances -= shifts[:, :, None] * shifts[:, None] if self.full else shifts * shifts
-        if np.count_nonzero(scales) < scales.size:
-            variances[scales[:, 0] == 0] = self.variances[scales[:, 0] == 0]
-        # Checking these again would take as long as a short EM step.
-        return object.__new__(type(self))._take(self.means + shifts, _raised(variances, floor))
+            variances -= shifts[:, :, None] * shifts[:, None]
+        variances[scales == 0] = self.variances[scales == 0]
+        return self._unchecked(self.means + shifts, _raised(variances, floor))
+
+    def _full_moments(self, rows: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """About the old means. A missing value counts as each state expects it, given the rest."""
+        firsts, seconds = np.empty(self.means.shape), np.empty(self.variances.shape)
+        gaps = list(_gaps(rows))
+        whole = ~np.isnan(rows).any(axis=1) if gaps else slice(None)
+        size = unrolled(self.states)
+        emission_kernels.full_moments(
+            rows[whole], shares[whole], self._means, firsts, seconds, size
+        )
+        for here, seen in gaps:
+            known, weights = self.variances[:, seen], shares[here].T[..., None]
+            slopes = np.linalg.solve(known[..., seen], known)
+            expected = (rows[here][:, seen] - self.means[:, None, seen]) @ slopes
+            doubt = (self.variances - known.mT @ slopes) * weights.sum(axis=1, keepdims=True)
+            firsts += (weights * expected).sum(axis=1)
+            seconds += (weights * expected).mT @ expected + doubt
+        return firsts, (seconds + seconds.mT) / 2
 
     def floored(self, floor: np.ndarray) -> Self:
         return type(self)(self.means, _raised(self.variances, floor))
@@ -207,6 +238,16 @@ class GaussianMixture(Emissions):
     def sample(self, states: np.ndarray, random: np.random.Generator) -> np.ndarray:
         chosen = states * self.components + _draw(self.weights, states, random)
         return self._all.sample(chosen, random)
+
+
+def _gaps(rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each set of dimensions that some rows lack: those rows, and the other dimensions."""
+    missing = np.isnan(rows)
+    if missing.any():
+        lacking = np.flatnonzero(missing.any(axis=1))
+        patterns, which, counts = np.unique(missing[lacking], False, True, True, axis=0)
+        groups = np.split(lacking[np.argsort(which.reshape(-1))], counts.cumsum()[:-1])
+        yield from zip(groups, map(np.flatnonzero, ~patterns), strict=True)
 
 
 def _cholesky(covariances: np.ndarray) -> np.ndarray:

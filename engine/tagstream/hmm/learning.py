@@ -1,14 +1,14 @@
-"""Baum-Welch EM, the guesses it starts from, and estimates from labelled sequences."""
+"""EM for any emissions, the guesses it starts from, and estimates from labelled sequences."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tagstream.errors import TagstreamError, unknown
-from tagstream.hmm import checks
+from tagstream.hmm import checks, em
 from tagstream.hmm.chain import Chain
+from tagstream.hmm.emission_kernels import usable_variance
 from tagstream.hmm.emissions import Categorical, Emissions, Gaussian, GaussianMixture
 
 KINDS = ("categorical", "diagonal", "full")
@@ -16,10 +16,10 @@ MAX_CELLS = 1 << 27  # in one table of parameters: a gigabyte
 
 
 class Data(NamedTuple):
-    """Sequences end to end, where each begins and ends, and each dimension's least variance."""
+    """Sequences end to end, their edges, and each dimension's least variance."""
 
     rows: np.ndarray
-    spans: list[tuple[int, int]]
+    edges: np.ndarray
     floor: np.ndarray
 
     @classmethod
@@ -32,11 +32,13 @@ class Data(NamedTuple):
         if not variance_floor > 0:
             raise TagstreamError("variance_floor must be positive.")
         rows = np.concatenate(sequences)
-        spreads = np.array([column.var() for column in np.atleast_2d(rows.T)])
-        # A constant has no spread to go by, except for its rounding errors.
-        floor = variance_floor * np.where(spreads > 1e-24 * rows[0] ** 2 + 1e-80, spreads, 1)
-        edges = np.cumsum([0, *map(len, sequences)]).tolist()
-        return cls(rows, list(pairwise(edges)), floor)
+        columns = [rows[rows >= 0]] if rows.ndim == 1 else list(rows.T)
+        if np.isnan(rows).any():
+            columns = [column[~np.isnan(column)] for column in columns]
+        if empty := [index for index, column in enumerate(columns) if not len(column)]:
+            raise TagstreamError(f"Dimension {empty[0]} of the observations is always missing.")
+        floor = np.array([variance_floor * usable_variance(float(c[0]), c.var()) for c in columns])
+        return cls(rows, np.cumsum([0, *map(len, sequences)]), floor)
 
 
 class Fit(NamedTuple):
@@ -51,8 +53,8 @@ def read(data: Any, kind: str) -> list[np.ndarray]:
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
     if kind == "categorical":
-        return [checks.indices("symbols", x) for x in checks.sequences(data, flat=True)]
-    arrays = [checks.numbers("observations", x) for x in checks.sequences(data)]
+        return [checks.indices("symbols", x, gaps=True) for x in checks.sequences(data, flat=True)]
+    arrays = [checks.numbers("observations", x, gaps=True) for x in checks.sequences(data)]
     if any(array.ndim > 2 or 0 in array.shape[1:] for array in arrays):
         raise TagstreamError("Each sequence must have the shape [steps] or [steps, dimensions].")
     return [array if array.ndim == 2 else array.reshape(-1, 1) for array in arrays]
@@ -62,22 +64,13 @@ def baum_welch(
     chain: Chain, emissions: Emissions, data: Data, iterations: int, tolerance: float
 ) -> Fit:
     """EM steps, until one gains less than `tolerance` for each observation."""
-    shares = np.empty((len(data.rows), chain.states))
-    emissions, history = emissions.floored(data.floor), list[float]()
-    sequences = [(data.rows[first:end], shares[first:end]) for first, end in data.spans]
-    starts = [shares[first] for first, _ in data.spans]
-    for _ in range(iterations):
-        total, flows = chain.smooth(emissions, *sequences[0])
-        for sequence in sequences[1:]:
-            score, counts = chain.smooth(emissions, *sequence)
-            total, flows = total + score, flows + counts
-        start = sum(starts[1:], starts[0]) / len(starts)
-        chain = Chain(start, checks.normalised(flows, chain.transitions))
-        emissions = emissions.refit(data.rows, shares, data.floor)
-        history.append(total)
-        if tolerance and len(history) > 1 and total - history[-2] < tolerance * len(shares):
-            break
-    return Fit(chain, emissions, history)
+    start, transitions = chain.start.copy(), chain.transitions.copy()
+    emissions, history = em.baum_welch(
+        lambda start, transitions, *rest: Chain(start, transitions).smooth(*rest),
+        type(emissions).refit,
+        *(start, transitions, emissions.floored(data.floor), data, iterations, tolerance),
+    )
+    return Fit(Chain(start, transitions), emissions, history[1:])
 
 
 def guess(
@@ -88,9 +81,11 @@ def guess(
     stay = random.uniform(0.3, 0.9)
     chain = Chain(np.full(states, 1 / states), stay * np.eye(states) + (1 - stay) / states)
     if kind == "categorical":
-        counts = np.bincount(data.rows) * random.gamma(2, size=(states, data.rows.max() + 1))
+        seen = np.bincount(data.rows[data.rows >= 0])
+        counts = seen * random.gamma(2, size=(states, len(seen)))
         return chain, Categorical(counts / counts.sum(axis=1, keepdims=True))
     rows = data.rows[random.permutation(len(data.rows))[: 1000 + 30 * states * components]]
+    rows = _filled(rows, data)
     path = _clusters(rows, states, random)
     return chain, _gaussians(rows, path, states, kind, components, data.floor, random)
 
@@ -106,13 +101,24 @@ def count(
         even = np.full((states, width), 1 / width)
         return checks.normalised(counts.reshape(states, width) + smoothing, even)
 
-    firsts = np.array([first for first, _ in data.spans])
+    firsts = data.edges[:-1]
     later = np.delete(np.arange(len(path)), firsts)
     start = table(np.zeros_like(firsts), path[firsts], states)[0]
     chain = Chain(start, table(path[later - 1], path[later], states))
     if kind == "categorical":
-        return chain, Categorical(table(path, data.rows, data.rows.max() + 1))
-    return chain, _gaussians(data.rows, path, states, kind, 1, data.floor, np.random.default_rng(0))
+        seen = data.rows >= 0
+        return chain, Categorical(table(path[seen], data.rows[seen], data.rows.max() + 1))
+    rows, random = _filled(data.rows, data), np.random.default_rng(0)
+    emissions = _gaussians(rows, path, states, kind, 1, data.floor, random)
+    for _ in range(0 if rows is data.rows else 30 if kind == "full" else 1):  # EM, for the gaps
+        emissions = emissions.refit(data.rows, np.eye(states)[path], data.floor)
+    return chain, emissions
+
+
+def _filled(rows: np.ndarray, data: Data) -> np.ndarray:
+    """With its dimension's mean for each missing value, which will do for a first guess."""
+    missing = np.isnan(rows)
+    return np.where(missing, np.nanmean(data.rows, axis=0), rows) if missing.any() else rows
 
 
 def _check_size(states: int, data: Data, kind: str) -> None:

@@ -9,6 +9,7 @@ from tagstream.errors import TagstreamError
 from tagstream.hmm import checks, learning
 from tagstream.hmm.chain import Chain
 from tagstream.hmm.emissions import Categorical, Emissions
+from tagstream.hmm.kernels import FILTERED, PRIOR
 from tagstream.hmm.learning import Data
 from tagstream.hmm.parts import Observations, StateLabeller, Tracker, Tracking
 from tagstream.hmm.task import HiddenStates
@@ -144,7 +145,7 @@ class HMM(Model):
     def filter(self, x: Any) -> np.ndarray:
         """Each state's probability at each step, given the sequence up to that step."""
         scores = self.emissions.scores(x)
-        self._chain.filter(scores, self._chain.log_start)
+        self._chain.filter(scores, self._chain.belief())
         return np.exp(scores)
 
     def score(self, data: Any) -> float:
@@ -168,7 +169,7 @@ class HMM(Model):
 
     def _smooth(self, rows: np.ndarray) -> tuple[float, np.ndarray]:
         shares = np.empty((len(rows), self._chain.states))
-        return self._chain.smooth(self.emissions, rows, shares)[0], shares
+        return self._chain.smooth(self.emissions, rows, shares), shares
 
 
 class HMMStream(Stream):
@@ -182,12 +183,12 @@ class HMMStream(Stream):
     @property
     def probabilities(self) -> np.ndarray:
         """Each state's probability at the last step fed."""
-        return np.exp(self._tracking.filtered)
+        return self._tracking.belief[FILTERED].copy()
 
     @property
     def next_probabilities(self) -> np.ndarray:
         """Each state's probability at the step to come."""
-        return np.exp(self._tracking.prior)
+        return self._tracking.belief[PRIOR].copy()
 
     @property
     def log_likelihood(self) -> float:

@@ -10,6 +10,7 @@ from tagstream.decode.viterbi import Viterbi
 from tagstream.errors import TagstreamError
 from tagstream.hmm.chain import Chain
 from tagstream.hmm.emissions import Categorical, Emissions, Gaussian, GaussianMixture
+from tagstream.hmm.kernels import PRIOR
 from tagstream.pipeline.labels import Label
 from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
 
@@ -109,7 +110,7 @@ class Tracker(Part):
 class Tracking(State):
     def __init__(self, tracker: Tracker, options: Any) -> None:
         self.tracker, self.search = tracker, tracker.viterbi.start(options)
-        self.filtered = self.prior = tracker.chain.log_start
+        self.belief = tracker.chain.belief()
         self.log_likelihood = 0.0
 
     def push(self, block: Any, steps: Steps) -> np.ndarray:
@@ -118,12 +119,11 @@ class Tracking(State):
         gaps = np.maximum(scores - scores.max(axis=1, keepdims=True, initial=-1e300), -1e30)
         gaps[scores == -np.inf] = -np.inf
         if len(scores):
-            priors, gains = chain.filter(scores, self.prior)
-            self.filtered, self.prior = scores[-1].copy(), priors[-1].copy()
+            _, gains = chain.filter(scores, self.belief)
             gains[0] += self.log_likelihood
             self.log_likelihood = float(gains.cumsum()[-1])  # in order, so chunks do not matter
         if len(steps.ends):
-            self.prior = chain.log_start
+            self.belief[PRIOR:] = chain.belief()[PRIOR:]
         return self.search.advance(gaps, steps.ends)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from tagstream.jit import inner, kernel
 from tagstream.pipeline.part import Part, State, Steps
 from tagstream_plugins.tasks.trend.calls import UNKNOWN
-from tagstream_plugins.tasks.trend.refitting import GUESSES, fit_address, guess, refit
+from tagstream_plugins.tasks.trend.refitting import GUESSES, guess, refit
 from tagstream_plugins.tasks.trend.regimes import forecast, observe, score
 
 Array = np.ndarray
@@ -50,7 +50,7 @@ class _Learning(State):
         moves = np.concatenate([self.past, returns[returns != 0]])
         scores = learn(
             returns, moves, len(self.past), self.window, self.every,
-            self.clock, self.tables, _GUESSES, self.counts, self.weights, fit_address(),
+            self.clock, self.tables, _GUESSES, self.counts, self.weights,
         )  # fmt: skip
         self.past = moves[-self.window :]
         scores[: max(self.warm_up - (steps.settled - len(rows)), 0), 0] = np.nan
@@ -69,7 +69,6 @@ def learn(
     guesses: tuple[Array, ...],
     counts: Array,
     weights: Array,
-    fit: int,
 ) -> Array:
     """A score for each return. `moves` holds `known` earlier ones, then those that are not 0."""
     scores, experts = np.empty((len(returns), 2), np.float32), np.empty(len(weights))
@@ -84,7 +83,7 @@ def learn(
                 past, best = moves[max(known - window, 0) : known], -np.inf
                 afresh = clock[FITS] % FRESH_EVERY == 0 or clock[MOVES] < 2 * every
                 for index, table in enumerate(tables):
-                    merit = refit(fit, table, guesses[index], past, clock[FITS] > 0, afresh)
+                    merit = refit(table, guesses[index], past, clock[FITS] > 0, afresh)
                     if merit > best:
                         best, clock[NAMER] = merit, index
                 clock[FITS] += 1

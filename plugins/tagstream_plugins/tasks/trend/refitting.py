@@ -1,25 +1,31 @@
-"""Refitting regimes inside a kernel.
+"""Refitting regimes inside a kernel, by the library's EM compiled for them.
 
-The fits are so small and so many that calling the HMM's kernels from Python, as
-`tagstream.hmm.learning.baum_welch` does, would take four times as long and hold the GIL.
+The fits are so small and so many that running it as Python would take four times as long.
 """
 
 import math
-from functools import cache
+from typing import Any
 
 import numpy as np
-from numba import types
 
-from tagstream.hmm.compiling import Size
-from tagstream.hmm.emission_kernels import diagonal_moments, diagonal_scores
-from tagstream.hmm.kernels import exponentiate, forward_backward, normalise
+from tagstream.hmm.em import baum_welch
+from tagstream.hmm.emission_kernels import (
+    diagonal_scores,
+    diagonal_terms,
+    refit_diagonal,
+    usable_variance,
+)
+from tagstream.hmm.kernels import exponentiate, forward_backward
 from tagstream.jit import kernel
-from tagstream.native.linking import address_of, call
+from tagstream.native.unrolling import Size
 from tagstream_plugins.tasks.trend.regimes import (
     MEAN,
+    PEAK,
+    RISE,
     TRANSITIONS,
     VARIANCE,
     VARIANCE_FLOOR,
+    WEIGHT,
     begin,
     clip_outliers,
     merit,
@@ -27,6 +33,7 @@ from tagstream_plugins.tasks.trend.regimes import (
 )
 
 Array = np.ndarray
+Emissions = tuple[Array, Array, Array]
 # Where EM starts for each number of regimes: their drifts and volatilities, in standard deviations.
 GUESSES = {
     2: [(-0.5, 0.9), (0.5, 0.9)],
@@ -35,7 +42,7 @@ GUESSES = {
 }
 ITERATIONS, TOLERANCE = 20, 1e-5
 RUN_UP = 200  # moves that a new HMM filters to find where the stream stands
-_FITTED = types.Tuple([types.float64, types.int64])  # what `fit` returns
+_baum_welch = kernel(inline="always")(baum_welch)
 
 
 def guess(states: int) -> Array:
@@ -46,13 +53,8 @@ def guess(states: int) -> Array:
     return table
 
 
-@cache
-def fit_address() -> int:
-    return address_of(fit, guess(2), np.empty((0, 1)), 0.0)
-
-
-@kernel
-def refit(fit: int, table: Array, guess: Array, past: Array, go_on: bool, afresh: bool) -> float:
+@kernel(inline="always")
+def refit(table: Array, guess: Array, past: Array, go_on: bool, afresh: bool) -> float:
     """Leave in `table` the better of EM's fits from itself and from the guess; give its merit."""
     rows, states = clip_outliers(past), table.shape[1]
     mean = variance = 0.0
@@ -60,72 +62,73 @@ def refit(fit: int, table: Array, guess: Array, past: Array, go_on: bool, afresh
         mean += rows[t, 0] / len(rows)
     for t in range(len(rows)):
         variance += (rows[t, 0] - mean) ** 2 / len(rows)
-    # A constant has no spread to go by, except for its rounding errors.
-    floor = VARIANCE_FLOOR * (variance if variance > 1e-24 * mean**2 + 1e-80 else 1.0)
-
-    best = call(fit, _FITTED, (table, rows, floor))[0] if go_on else -np.inf
-    if afresh:
-        rival = guess.copy()
-        for j in range(states):
-            rival[MEAN, j] = mean + guess[MEAN, j] * math.sqrt(variance + floor)
-            rival[VARIANCE, j] *= variance + floor
-        likelihood = call(fit, _FITTED, (rival, rows, floor))[0]
+    floor, best = VARIANCE_FLOOR * usable_variance(mean, variance), -np.inf
+    rival = guess.copy()
+    for j in range(states):
+        rival[MEAN, j] = mean + guess[MEAN, j] * math.sqrt(variance + floor)
+        rival[VARIANCE, j] *= variance + floor
+    for attempt in range(0 if go_on else 1, 2 if afresh else 1):
+        fitted = rival if attempt else table
+        likelihood = fit(fitted, rows, floor)
         if likelihood > best:
             best = likelihood
             for row in range(len(table)):
                 for j in range(states):
-                    table[row, j] = rival[row, j]
+                    table[row, j] = fitted[row, j]
     begin(table)
     for move in past[-RUN_UP:]:
         observe(table, move)
     return merit(states, best, len(past))
 
 
-@kernel
-def fit(table: Array, rows: Array, floor: float) -> tuple[float, int]:
-    """EM, in place. Gives the log-likelihood before the last step, and the number of steps."""
-    states, transitions = table.shape[1], table[TRANSITIONS:]
-    means, variances = table[MEAN : MEAN + 1], table[VARIANCE]
-    start, weights, peaks = np.empty(states), np.empty((1, states)), np.empty(states)
-    odds, shares = np.empty((len(rows), states)), np.empty((len(rows), states))
-    tops, flows, sums = np.empty(len(rows)), np.empty((states, states)), np.empty((3, states, 1))
-    work = rows, start, transitions, means, weights, peaks, odds, tops, shares, flows, sums
+@kernel(inline="always")
+def fit(table: Array, rows: Array, floor: float) -> float:
+    """EM, in place. Gives the log-likelihood before the last step."""
+    states = table.shape[1]
+    start, edges, floors = np.empty(states), np.empty(2, np.int64), np.empty(1)
+    edges[0], edges[1], floors[0] = 0, len(rows), floor
     for j in range(states):
-        start[j], variances[j] = 1 / states, max(variances[j], floor)
+        start[j], table[VARIANCE, j] = 1 / states, max(table[VARIANCE, j], floor)
+    emissions = table, np.empty((len(rows), states)), np.empty(len(rows))
+    data, moves = (rows, edges, floors), table[TRANSITIONS:]
+    return _baum_welch(_smooth, _refit, start, moves, emissions, data, ITERATIONS, TOLERANCE)[1][-1]
 
-    likelihood = -np.inf
-    for step in range(ITERATIONS):
-        for j in range(states):
-            weights[0, j], peaks[j] = 0.5 / variances[j], -0.5 * math.log(math.tau * variances[j])
-        if states == 2:
-            found = _expect(work, (0, 0))
-        elif states == 3:
-            found = _expect(work, (0, 0, 0))
-        else:
-            found = _expect(work, (0, 0, 0, 0))
-        if math.isnan(found):  # EM has all but ruled out a path that the moves need
-            return likelihood, step
-        normalise(flows, transitions)
-        for j in range(states):
-            start[j] = shares[0, j]
-            for i in range(states):
-                transitions[i, j] = flows[i, j]
-            if sums[0, j, 0]:
-                means[0, j] += sums[1, j, 0]
-                variances[j] = max(sums[2, j, 0] - sums[1, j, 0] ** 2, floor)
-        gain, likelihood = found - likelihood, found
-        if gain < TOLERANCE * len(rows):
-            break
-    return likelihood, step + 1
+
+# These two call the kernels that are unrolled for each number of regimes. Their `emissions` are
+# the table, and room for each move's scores and the best of them.
+@kernel(inline="always")
+def _smooth(
+    start: Array, moves: Array, emissions: Emissions, rows: Array, shares: Array, flows: Array
+) -> float:
+    """NaN if EM has all but ruled out a path that the moves need."""
+    work = start, moves, emissions, rows, shares, flows
+    if len(start) == 2:
+        return _smooth_unrolled(work, (0, 0))
+    if len(start) == 3:
+        return _smooth_unrolled(work, (0, 0, 0))
+    return _smooth_unrolled(work, (0, 0, 0, 0))
 
 
 @kernel(inline="always")
-def _expect(work: tuple[Array, ...], size: Size) -> float:
-    rows, start, transitions, means, weights, peaks, odds, tops, shares, flows, sums = work
-    diagonal_scores(rows, means, weights, peaks, odds, size)
+def _refit(emissions: Emissions, rows: Array, shares: Array, floor: Array) -> Emissions:
+    means, variances = emissions[0][MEAN:VARIANCE], emissions[0][VARIANCE:WEIGHT]
+    if shares.shape[1] == 2:
+        refit_diagonal(rows, shares, means, variances, floor, np.True_, (0, 0))
+    elif shares.shape[1] == 3:
+        refit_diagonal(rows, shares, means, variances, floor, np.True_, (0, 0, 0))
+    else:
+        refit_diagonal(rows, shares, means, variances, floor, np.True_, (0, 0, 0, 0))
+    return emissions
+
+
+@kernel(inline="always")
+def _smooth_unrolled(work: tuple[Any, ...], size: Size) -> float:
+    start, moves, (table, odds, tops), rows, shares, flows = work
+    weights, peaks = table[WEIGHT:PEAK], table[PEAK:RISE]
+    diagonal_terms(table[VARIANCE:WEIGHT], weights, peaks)
+    diagonal_scores(rows, table[MEAN:VARIANCE], weights, peaks, odds, size)
     exponentiate(odds, tops, size)
-    likelihood = forward_backward(start, transitions, odds, shares, flows, size)
-    diagonal_moments(rows, shares, means, sums, size)
+    likelihood = forward_backward(start, moves, odds, shares, flows, size)
     for top in tops:
         likelihood += top
     return likelihood

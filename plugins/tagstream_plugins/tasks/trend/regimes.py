@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 
 from tagstream.hmm.chain import Chain
+from tagstream.hmm.emission_kernels import diagonal_terms
 from tagstream.hmm.emissions import Gaussian
+from tagstream.hmm.kernels import BELIEF_ROWS, LOG_PRIOR, PRIOR, filter_step
 from tagstream.jit import inner, kernel
 from tagstream.pipeline.part import Part, State, Steps
 from tagstream_plugins.tasks.trend.calls import FLAT
 
 Array = np.ndarray
-# A regime's moves; its chance of a rise; its probability at the move to come; a spare row; and
-# from TRANSITIONS on, the probability of reaching it from each regime.
-MEAN, VARIANCE, RISE, PRIOR, SPARE, TRANSITIONS = range(6)
+# After the filter's belief: a regime's moves and the terms of their density; its chance of a rise;
+# the last move's score; and from TRANSITIONS on, the probability of reaching it from each regime.
+MEAN, VARIANCE, WEIGHT, PEAK, RISE, SCORE, TRANSITIONS = range(BELIEF_ROWS, BELIEF_ROWS + 7)
 VARIANCE_FLOOR = 0.02  # of all moves' variance, so that no regime shrinks onto a few equal moves
 _WILD = 10  # mean absolute moves
 _LEAN = 0.02  # a regime whose chance of a rise is this near a half is flat
@@ -49,9 +51,11 @@ def merit(states: int, likelihood: float, moves: int) -> float:
 def begin(table: Array) -> None:
     """Make fitted regimes ready to forecast."""
     states = table.shape[1]
+    diagonal_terms(table[VARIANCE:WEIGHT], table[WEIGHT:PEAK], table[PEAK:RISE])
     for j in range(states):
         rise = 0.5 * math.erfc(-table[MEAN, j] / math.sqrt(2 * table[VARIANCE, j]))
-        table[RISE, j], table[PRIOR, j] = max(_SURE, min(rise, 1 - _SURE)), 1 / states
+        table[RISE, j] = max(_SURE, min(rise, 1 - _SURE))
+        table[PRIOR, j], table[LOG_PRIOR, j] = 1 / states, -math.log(states)
         for i in range(states):  # no change is ruled out merely because it has not happened yet
             table[TRANSITIONS + i, j] = 0.999 * table[TRANSITIONS + i, j] + 0.001 / states
 
@@ -68,19 +72,13 @@ def forecast(table: Array) -> tuple[float, int]:
 
 @inner
 def observe(table: Array, move: float) -> None:
-    """One step of the forward filter. No probability is near zero, so it needs no logs."""
-    states, top, total = table.shape[1], -np.inf, 0.0
-    for j in range(states):
-        variance = table[VARIANCE, j]
-        table[SPARE, j] = -0.5 * (math.log(variance) + (move - table[MEAN, j]) ** 2 / variance)
-        top = max(top, table[SPARE, j])
-    for j in range(states):
-        table[SPARE, j] = table[PRIOR, j] * math.exp(max(table[SPARE, j] - top, -_ABSURD))
-        total += table[SPARE, j]
-    for j in range(states):
-        table[PRIOR, j] = 0.0
-        for i in range(states):
-            table[PRIOR, j] += table[SPARE, i] / total * table[TRANSITIONS + i, j]
+    scores, top = table[SCORE], -np.inf
+    for j in range(len(scores)):
+        scores[j] = table[PEAK, j] - table[WEIGHT, j] * (move - table[MEAN, j]) ** 2
+        top = max(top, scores[j])
+    for j in range(len(scores)):
+        scores[j] = max(scores[j] - top, -_ABSURD)
+    filter_step(table[TRANSITIONS:], scores, table)
 
 
 @inner

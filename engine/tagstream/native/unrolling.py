@@ -1,4 +1,4 @@
-"""What lets the HMM's kernels compile well.
+"""What lets kernels over a few states compile well.
 
 A kernel's `size` is `unrolled(states)`. A tuple's length is part of its type, so with few states
 each count gets its own machine code, without loops.
@@ -8,9 +8,8 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
-from tagstream.jit import intrinsic
+from tagstream.native.compiling import intrinsic
 
 Size = tuple[int, ...]
 FEW = 4
@@ -38,6 +37,7 @@ def registers(typing_context: Any) -> Any:
     """Room for FEW² floats on the stack, which the compiler can keep in registers."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return cgutils.alloca_once(builder, context.get_data_type(types.float64), FEW * FEW)
+        with builder.goto_entry_block():
+            return builder.alloca(ir.DoubleType(), FEW * FEW)
 
     return types.CPointer(types.float64)(), generate
