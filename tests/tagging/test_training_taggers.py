@@ -92,8 +92,8 @@ def test_it_stops_early_and_keeps_the_best_epoch(tmp_path, monkeypatch):
     """The dev set says the opposite of the training set, so learning only makes it worse."""
     words = random.Random(0).choices("ab", k=400)
     (tmp_path / "dev").write_text("a/Y b/X\n" * 5)
-    errors, examine = [], loop._examine
-    monkeypatch.setattr(loop, "_examine", lambda *a: errors.append(examine(*a)) or errors[-1])
+    errors, measure = [], loop._mean_loss
+    monkeypatch.setattr(loop, "_mean_loss", lambda *a: errors.append(measure(*a)) or errors[-1])
     data = [[(word, "X" if word == "a" else "Y") for word in words[i::40]] for i in range(40)]
     model = tagstream.train("pos", data, dev=tmp_path / "dev", size=8, epochs=300)
     assert len(errors) < 100
