@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, Router, WebSocketRoute
@@ -10,7 +9,7 @@ from starlette.types import ASGIApp
 
 from tagstream.channels import to_json
 from tagstream.serve import whole
-from tagstream.serve.guard import Guard
+from tagstream.serve.guard import Guard, with_cors
 from tagstream.serve.live import Live
 from tagstream.serve.service import Models, Service
 from tagstream.serve.settings import Settings
@@ -49,10 +48,8 @@ def create_app(models: Models | None = None, settings: Settings | None = None) -
         routes.append(
             _fixed(path, (Path(__file__).parent / "page" / file).read_bytes(), media_type)
         )
-    app: ASGIApp = Guard(Router(routes), settings, public=frozenset([*_PAGE, "/health"]))
-    if settings.origins:
-        app = CORSMiddleware(app, settings.origins, ["GET", "POST"], ["Authorization"])
-    return app
+    guard = Guard(Router(routes), settings, public=frozenset([*_PAGE, "/health"]))
+    return with_cors(guard, settings, ["Authorization"])
 
 
 def _fixed(path: str, content: bytes, media_type: str) -> Route:

@@ -1,20 +1,16 @@
 """The `serve` command. Heavy imports wait until it runs."""
 
-from __future__ import annotations
-
 import os
 import sys
 import threading
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tagstream.channels import Command
-from tagstream.errors import TagstreamError, import_extra
-from tagstream.serve.settings import MB, Settings, check_exposure
-
-if TYPE_CHECKING:
-    import socket
+from tagstream.errors import TagstreamError
+from tagstream.serve.flags import add_server_flags, settings_from
+from tagstream.serve.settings import Settings
 
 MAX_DEFAULT_WORKERS = 4
 _WORD_LISTS = ("phrases", "pronunciations")
@@ -22,20 +18,10 @@ _WORD_LISTS = ("phrases", "pronunciations")
 
 class Serve(Command):
     def configure(self, parser: ArgumentParser) -> None:
-        add, usual = parser.add_argument, Settings()
+        add = parser.add_argument
         add("models", nargs="*", metavar="MODEL", help="a name, a file or NAME=FILE (default: all)")
-        add("--host", default="127.0.0.1", help="any but loopback needs a token (%(default)s)")
-        add("--port", type=int, default=8000, help="0 picks a free one (%(default)s)")
-        add("--token", help="what clients must give (default: $TAGSTREAM_TOKEN)")
-        add("--allow-origin", action="append", metavar="URL", help="let this site's pages in")
+        add_server_flags(parser)
         add("--workers", type=int, help=f"processes (one a core, up to {MAX_DEFAULT_WORKERS})")
-        for flag, kind, default, text in [
-            ("--max-streams", int, usual.max_streams, "streams open at once in each worker"),
-            ("--max-message", float, usual.max_message / MB, "MB in a WebSocket message"),
-            ("--max-upload", float, usual.max_upload / MB, "MB in a POST"),
-            ("--idle-seconds", float, usual.idle_seconds, "how long a client may stall"),
-        ]:
-            add(flag, type=kind, default=default, metavar="N", help=f"{text} ({default:g})")
         add = parser.add_argument_group("Home Assistant").add_argument
         add("--wyoming", type=int, nargs="?", const=10300, metavar="PORT", help="serve it (10300)")
         add("--wyoming-host", metavar="HOST", help="Wyoming has no authentication (127.0.0.1)")
@@ -44,17 +30,15 @@ class Serve(Command):
         add("--pronunciations", type=Path, metavar="FILE", help="for words that the model lacks")
 
     def run(self, arguments: Namespace) -> None:
-        settings = _settings(arguments)
-        check_exposure(arguments.host, settings)
+        settings = settings_from(arguments)
         if arguments.workers is not None and arguments.workers < 1:
             raise TagstreamError("--workers must be at least 1.")
         for name in ("wyoming_host", "wyoming_model", *_WORD_LISTS):
             if getattr(arguments, name) and arguments.wyoming is None:
                 raise TagstreamError(f"--{name.replace('_', '-')} needs --wyoming.")
-        for module in ("starlette", "uvicorn", "httptools", "websockets"):
-            import_extra(module, "serve")
         from tagstream.pipeline.batching import cores
         from tagstream.serve import processes
+        from tagstream.serve.app import create_app
         from tagstream.serve.service import Service
 
         listener = processes.listen(arguments.host, arguments.port, settings)
@@ -66,25 +50,11 @@ class Serve(Command):
         if arguments.wyoming is not None:
             speech = [model for name, model in named.items() if media[name] == "audio"]
             _start_wyoming(arguments, settings, [*speech, "en-speech"][0])
-        print(f"Serving {', '.join(media)} at http://{_address(listener)}/", file=sys.stderr)
+        address = processes.address(listener)
+        print(f"Serving {', '.join(media)} at http://{address}/", file=sys.stderr)
         workers = arguments.workers or min(cores(), MAX_DEFAULT_WORKERS)
-        processes.run(listener, named or {name: name for name in media}, settings, workers)
-
-
-def _settings(arguments: Namespace) -> Settings:
-    from_environment = os.environ.get("TAGSTREAM_TOKEN") or None
-    try:
-        sizes = int(arguments.max_message * MB), int(arguments.max_upload * MB)
-    except (ValueError, OverflowError) as error:
-        raise TagstreamError("--max-message and --max-upload must be finite.") from error
-    return Settings(
-        token=from_environment if arguments.token is None else arguments.token,
-        origins=tuple(origin.lower().rstrip("/") for origin in arguments.allow_origin or ()),
-        max_streams=arguments.max_streams,
-        max_message=sizes[0],
-        max_upload=sizes[1],
-        idle_seconds=arguments.idle_seconds,
-    )
+        make_app = partial(create_app, named or {name: name for name in media}, settings)
+        processes.run(listener, make_app, settings, workers)
 
 
 def _named(models: list[str]) -> dict[str, str]:
@@ -117,9 +87,4 @@ def _start_wyoming(arguments: Namespace, settings: Settings, usual: str) -> None
     listener = processes.listen(arguments.wyoming_host or "127.0.0.1", arguments.wyoming, settings)
     server = wyoming.serve(listener, service)
     threading.Thread(target=asyncio.run, args=[server], daemon=True).start()
-    print(f"Wyoming: {name} at tcp://{_address(listener)}", file=sys.stderr)
-
-
-def _address(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    print(f"Wyoming: {name} at tcp://{processes.address(listener)}", file=sys.stderr)

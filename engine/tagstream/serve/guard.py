@@ -3,6 +3,7 @@
 from hmac import compare_digest
 from urllib.parse import urlsplit
 
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -16,8 +17,18 @@ def error_response(refusal: Refusal) -> Response:
     return JSONResponse({"error": str(refusal)}, refusal.status, challenge)
 
 
+def with_cors(app: ASGIApp, settings: Settings, headers: list[str]) -> ASGIApp:
+    """Lets the allowed sites' pages send these headers, and read all of a response's."""
+    if not settings.origins:
+        return app
+    exposed = ["Tagstream-Warning", "*"]
+    return CORSMiddleware(app, settings.origins, ["GET", "POST"], headers, expose_headers=exposed)
+
+
 class Guard:
     """`public` paths need no token: they hold nothing of the models' or the users'."""
+
+    advice = "Give the token: 'Authorization: Bearer TOKEN' or ?token=TOKEN."
 
     def __init__(self, app: ASGIApp, settings: Settings, public: frozenset[str]) -> None:
         self.app, self.settings, self.public = app, settings, public
@@ -29,7 +40,14 @@ class Guard:
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close"})  # before the handshake, ASGI makes this a 403
         else:
-            await error_response(refusal)(scope, receive, send)
+            await self.response_to(HTTPConnection(scope), refusal)(scope, receive, send)
+
+    def token_of(self, request: HTTPConnection) -> str:
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        return bearer if scheme.lower() == "bearer" else request.query_params.get("token", "")
+
+    def response_to(self, request: HTTPConnection, refusal: Refusal) -> Response:
+        return error_response(refusal)
 
     def _check(self, request: HTTPConnection) -> Refusal | None:
         token, scope = self.settings.token, request.scope
@@ -47,14 +65,11 @@ class Guard:
             # The app may be run by a server that `tagstream serve` did not bind.
             if request.client and not is_loopback(request.client.host):
                 return Refusal(403, "Without a token, the server answers only its own machine.")
-        elif (scope["path"].removeprefix(scope.get("root_path", "")) or "/") not in self.public:
-            scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-            given = bearer if scheme.lower() == "bearer" else request.query_params.get("token", "")
-            if not compare_digest(given.encode(), token.encode()):
-                return Refusal(
-                    401, "Give the token: 'Authorization: Bearer TOKEN' or ?token=TOKEN."
-                )
-        return None
+            return None
+        path = scope["path"].removeprefix(scope.get("root_path", "")) or "/"
+        if path in self.public or compare_digest(self.token_of(request).encode(), token.encode()):
+            return None
+        return Refusal(401, self.advice)
 
 
 def _hostname(host: str) -> str:

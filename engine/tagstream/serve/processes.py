@@ -9,6 +9,7 @@ import socket
 import sys
 import threading
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -21,8 +22,6 @@ from uvicorn.supervisors import Multiprocess
 
 from tagstream.errors import TagstreamError
 from tagstream.plugins.registry import PluginWarning
-from tagstream.serve.app import create_app
-from tagstream.serve.service import Models
 from tagstream.serve.settings import Settings
 
 BACKLOG = 4096
@@ -43,10 +42,16 @@ def listen(host: str, port: int, settings: Settings) -> socket.socket:
     return listener
 
 
-def run(listener: socket.socket, models: Models, settings: Settings, workers: int) -> None:
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def run(listener: socket.socket, make_app: Callable[[], ASGIApp], settings: Settings, workers: int) -> None:
+    """With several workers, each gets `make_app` by pickle."""
     _allow_many_sockets()
     config = uvicorn.Config(
-        partial(_worker_app, models, settings),
+        partial(_worker_app, make_app),
         factory=True,
         workers=workers,
         backlog=BACKLOG,
@@ -55,7 +60,6 @@ def run(listener: socket.socket, models: Models, settings: Settings, workers: in
         ws_max_size=settings.max_message,
         ws_per_message_deflate=False,
         ws_ping_timeout=settings.idle_seconds,
-        lifespan="off",
         proxy_headers=False,
         access_log=False,  # URLs hold word lists and tokens
         log_level="warning",
@@ -69,13 +73,13 @@ def run(listener: socket.socket, models: Models, settings: Settings, workers: in
             Multiprocess(config, [listener]).run()
 
 
-def _worker_app(models: Models, settings: Settings) -> ASGIApp:
+def _worker_app(make_app: Callable[[], ASGIApp]) -> ASGIApp:
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=[parent], daemon=True).start()
         warnings.simplefilter("ignore", PluginWarning)  # the parent has given them
     # uvicorn's tracebacks are about malformed clients, and could quote them.
     logging.getLogger("uvicorn.error").addFilter(_without_traceback)
-    app = create_app(models, settings)
+    app = make_app()
     gc.freeze()  # or every full collection would stall all streams to walk through Numba
     return app
 

@@ -1,5 +1,6 @@
 """A file's bytes, read as the command line reads the file."""
 
+import ctypes
 import os
 import re
 import sys
@@ -17,6 +18,8 @@ from tagstream.pipeline.model import Model
 
 BLOCK = 4096  # characters or prices
 SCRATCH_PATH = re.compile(r"/proc/self/fd/\d+|\S+tagstream-upload")
+if sys.platform == "linux":
+    _LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 @contextmanager
@@ -34,7 +37,11 @@ def open_bytes(source: Source, data: bytes, options: Any, name: str) -> Iterator
 def _scratch_file() -> Iterator[Path]:
     """Sources read paths. On Linux this one is in memory, so users' text touches no disk."""
     if sys.platform == "linux":
-        with open(os.memfd_create("upload"), "rb") as file:
+        # Not os.memfd_create: a Python built against an old C library, as conda's is, lacks it.
+        descriptor = _LIBC.memfd_create(b"upload", 1)  # MFD_CLOEXEC
+        if descriptor < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        with open(descriptor, "rb") as file:
             yield Path(f"/proc/self/fd/{file.fileno()}")
     else:
         with tempfile.TemporaryDirectory() as folder:

@@ -15,6 +15,7 @@ import tagstream
 from tagstream.channels import Input, to_json
 from tagstream.plugins.options import build_options
 from tagstream.plugins.registry import registry
+from tagstream.serve.bodies import read_body
 from tagstream.serve.cautions import collected
 from tagstream.serve.guard import error_response
 from tagstream.serve.live import as_prices
@@ -85,7 +86,9 @@ class Whole:
 
         try:
             with self.service.place(), self.service.room() as take, collected() as cautions:
-                body = await self._receive(request, take)
+                if request.headers.get("content-type", "").startswith("multipart/"):
+                    raise Refusal(415, "Send the file itself as the body: curl --data-binary @FILE.")
+                body = await read_body(request, self.service.settings, take)
                 with closing(self.job(self.service, request, body)) as pieces:
                     # The first megabyte is held back, so that an error still sets the status.
                     ready = bytearray()
@@ -110,20 +113,3 @@ class Whole:
             line = SCRATCH_PATH.sub(_NAME, caution)[:300].strip().encode("unicode_escape")
             headers.append((b"tagstream-warning", line))
         return {"type": "http.response.start", "status": 200, "headers": headers}
-
-    async def _receive(self, request: Request, take: Callable[[int], None]) -> bytes:
-        settings = self.service.settings
-        if request.headers.get("content-type", "").startswith("multipart/"):
-            raise Refusal(415, "Send the file itself as the body: curl --data-binary @FILE.")
-        if request.headers.get("content-encoding", "identity") != "identity":
-            raise Refusal(415, "Send the body uncompressed.")
-        announced = int(request.headers.get("content-length", 0))
-        chunks, body = request.stream(), bytearray()
-        while max(announced, len(body)) <= settings.max_upload:
-            async with asyncio.timeout(settings.idle_seconds):
-                chunk = await anext(chunks, None)
-            if chunk is None:
-                return bytes(body)
-            take(len(chunk))
-            body += chunk
-        raise Refusal(413, f"A body can be at most {settings.max_upload} bytes. Stream it instead.")
