@@ -3,6 +3,7 @@ import json
 import socket
 import struct
 import subprocess
+import time
 from contextlib import ExitStack, suppress
 
 import httpx
@@ -14,6 +15,8 @@ from tagstream import TagstreamError
 from tagstream.serve import processes
 from tagstream.serve.app import create_app
 from tagstream.serve.settings import Settings, check_exposure
+from tagstream.serve.uploads import open_bytes
+from tagstream_plugins.sources.text import TextSource
 from tests.serve.running import COMMAND, ask, serving, until
 
 TOY = "toy?token=sesame"
@@ -60,6 +63,7 @@ def test_an_allowed_site_is_let_in(empty):
     response = empty.post(f"/tag/{TOY}", "a", headers={"Origin": "https://friend.test"})
     assert response.status_code == 200
     assert response.headers["Access-Control-Allow-Origin"] == "https://friend.test"
+    assert "Tagstream-Warning" in response.headers["Access-Control-Expose-Headers"]
     assert empty.post(f"/tag/{TOY}", "a", headers={"Origin": "https://x.test"}).status_code == 403
 
 
@@ -151,6 +155,39 @@ def test_noise_on_the_socket_harms_nobody(empty):
         link.recv(30)
     assert len(empty.stream(TOY, [{"text": "still here"}])) == 2
     assert "Traceback" not in empty.log.read_text()
+
+
+def test_long_work_takes_turns_and_stops_with_its_client(toy_environment, tmp_path):
+    def done():
+        return tally.stat().st_size
+
+    def has_stopped():
+        before = done()
+        time.sleep(0.5)
+        return done() == before
+
+    (tally := tmp_path / "tally").touch()
+    text = f"slow:{tally}".ljust(4096) * 200
+    upload = f"POST /tag/toy HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(text)}\r\n\r\n"
+    with serving(toy_environment, tmp_path / "log", "toy", "--workers=1") as server:
+        with ExitStack() as stack:
+            for _ in range(20):  # more than there are threads
+                stack.enter_context(server.connect("toy")).send(text.encode())
+                poster = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+                poster.sendall((upload + text).encode())
+            until(lambda: done() > 50)
+            assert len(server.post("/tag/toy", "still here").json()) == 2
+            assert done() < 1000  # of 8,000
+        until(has_stopped)
+        assert done() < 2000
+    assert "Traceback" not in server.log.read_text()
+
+
+def test_uploads_need_no_memfd_in_python(monkeypatch):
+    """conda-forge's Python has none."""
+    monkeypatch.delattr("os.memfd_create", raising=False)
+    with open_bytes(TextSource(), b"some text", TextSource.Options(), "it") as opened:
+        assert "".join(opened.chunks) == "some text"
 
 
 def test_a_connection_that_sends_no_request_is_closed(monkeypatch):

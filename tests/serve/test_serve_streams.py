@@ -70,6 +70,15 @@ def test_text_is_read_as_it_was_saved(server, encoding, headers):
     assert [(label["text"], label["start"]) for label in labels] == [("你好", 0), ("世界", 3)]
 
 
+def test_a_whole_input_is_answered_in_any_format(server, say, launch):
+    path = say("the weather is good today")
+    subtitles = server.post("/tag/en-speech?format=srt", path.read_bytes())
+    assert " --> " in subtitles.text and subtitles.headers["content-type"].startswith("text/plain")
+    assert subtitles.text == launch("tag", "en-speech", path, "--format=srt").stdout
+    assert server.post("/tag/toy?format=tagged", "a 你\nb").text == "a/plain 你/plain\nb/plain\n"
+    assert "is for audio" in server.post("/tag/toy?format=srt", "a").json()["error"]
+
+
 def test_an_empty_body_has_no_labels(server):
     assert server.post("/tag/en-pos", b"").json() == []
 

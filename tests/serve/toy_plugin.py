@@ -55,6 +55,10 @@ class MarksState(tagstream.State):
             raise KeyError(word)
         if word.startswith("wait:"):  # says where it is waiting, until the file is taken away
             wait_at(word.removeprefix("wait:"))
+        if word.startswith("slow:"):  # takes its time, and keeps a tally
+            time.sleep(0.02)
+            with open(word.removeprefix("slow:"), "a") as tally:
+                tally.write(".")
         tag = "special" if word in self.special else "plain"
         return Label(word, tag, start, end, extra={"length": np.int64(len(word))})
 

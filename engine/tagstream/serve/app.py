@@ -36,7 +36,7 @@ def create_app(models: Models | None = None, settings: Settings | None = None) -
     settings = settings or Settings()
     service = Service(models, settings)
     tag = whole.Whole(service, whole.tag, "application/json")
-    redact = whole.Whole(service, whole.redact, "text/plain; charset=utf-8")
+    redact = whole.Whole(service, whole.redact, whole.PLAIN)
     routes: list[BaseRoute] = [
         WebSocketRoute("/stream/{model:path}", Live(service)),
         Route("/tag/{model:path}", tag, methods=["POST"]),

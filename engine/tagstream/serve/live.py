@@ -2,13 +2,15 @@
 
 import asyncio
 import codecs
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 from time import monotonic, thread_time
 from typing import Any
 
 import msgspec
 from starlette.requests import HTTPConnection
+from starlette.types import Message as Event
 from starlette.types import Receive, Scope, Send
 
 from tagstream.channels import to_json
@@ -17,6 +19,7 @@ from tagstream.pipeline.model import Model
 from tagstream.serve.cautions import collected
 from tagstream.serve.parameters import from_query
 from tagstream.serve.service import Refusal, Service
+from tagstream.serve.uploads import in_blocks
 
 # Going to a thread costs more than a small feed, so a quick model's short texts stay on the loop.
 SMALL = 1024
@@ -24,6 +27,7 @@ QUICK_SECONDS = 0.002
 # With more streams than FEW, working out pending labels gets about this share of the time.
 FEW = 8
 PENDING_SHARE = 0.05
+READ_AHEAD = 8  # messages read during long work, to see whether the client has gone
 _CLOSE_CODES = {413: 1009, 500: 1011, 503: 1013}
 _PENDING = {"auto": None, "true": True, "false": False}
 
@@ -60,17 +64,38 @@ class Session:
         self.service, self.name, self.query = service, name, query
         self.wants_pending, self.pending_due = _PENDING[pending], 0.0
         self.decoder = codecs.getincrementaldecoder("utf-8")()
-        self.cautions, self.begun = cautions, False
+        self.cautions, self.begun, self.spent = cautions, False, 0.0
         self._start(service.configured(name, query))
 
     def _start(self, model: Model) -> None:
         self.medium, self.stream = model.medium, model.stream()
 
     def answer(self, frame: str | bytes) -> str:
+        began = monotonic()
         message, chunk = self._read(frame)
+        reply = self._reply(message, chunk, [] if chunk is None else list(self.stream.feed(chunk)))
+        self.spent = monotonic() - began
+        return reply
+
+    def answer_in_blocks(self, frame: str | bytes) -> Iterator[str]:
+        """The last thing that it gives is the reply."""
+        began = thread_time()  # CPU time, as a busy server's threads mostly wait for the GIL
+        message, chunk = self._read(frame)
+        final, self.spent = [], 0.0
+        for number, block in enumerate(in_blocks([] if chunk is None else [chunk])):
+            if number:
+                self.spent += thread_time() - began
+                yield ""
+                began = thread_time()
+            if labels := self.stream.feed(block):
+                final.append(msgspec.Raw(to_json(list(labels))[1:-1]))
+        reply = self._reply(message, chunk, final)
+        self.spent += thread_time() - began
+        yield reply
+
+    def _reply(self, message: Message, chunk: Any, final: list[Any]) -> str:
         stream = self.stream
         self.begun = True
-        final = [] if chunk is None else list(stream.feed(chunk))
         pending: list[Any] | None = []
         if message.close:
             self.decoder.decode(b"", True)
@@ -166,10 +191,11 @@ class Live:
         clock = asyncio.get_running_loop().time
         is_light = session.medium == "text"
         cost, renewed = 0.0, clock()
+        ahead: deque[Event] = deque()
         # Renewing a timer is dear, so it has a twentieth to spare and is renewed that often.
         async with asyncio.timeout(idle * 1.05) as deadline:
             while not session.stream.closed:
-                event = await receive()
+                event = ahead.popleft() if ahead else await receive()
                 if event["type"] != "websocket.receive":
                     return False
                 if clock() - renewed > idle * 0.05:
@@ -181,11 +207,10 @@ class Live:
                 if len(frame) > limit:
                     raise Refusal(413, f"A message can be at most {limit} bytes.")
                 if is_light and session.begun and len(frame) <= SMALL and cost < QUICK_SECONDS:
-                    reply, spent = _timed(session, frame, monotonic)
-                else:
-                    # CPU time, as a busy server's threads mostly wait for the GIL.
-                    reply, spent = await asyncio.to_thread(_timed, session, frame, thread_time)
-                cost += (spent - cost) / 4
+                    reply = session.answer(frame)
+                elif not (reply := await self._in_turns(session, frame, receive, ahead, deadline)):
+                    return False
+                cost += (session.spent - cost) / 4
                 # Let the other streams feed before any sends. That is fair to them, and the
                 # model's code and weights stay in the cache from one feed to the next.
                 await asyncio.sleep(0)
@@ -195,7 +220,33 @@ class Live:
                     return False
         return True
 
+    async def _in_turns(
+        self,
+        session: Session,
+        frame: str | bytes,
+        receive: Receive,
+        ahead: deque[Event],
+        deadline: asyncio.Timeout,
+    ) -> str:
+        """The reply, or nothing if the client goes meanwhile."""
 
-def _timed(session: Session, frame: str | bytes, clock: Callable[[], float]) -> tuple[str, float]:
-    began = clock()
-    return session.answer(frame), clock() - began
+        async def read_ahead() -> None:
+            while len(ahead) < READ_AHEAD and not has_gone():
+                ahead.append(await receive())
+
+        def has_gone() -> bool:
+            return bool(ahead) and ahead[-1]["type"] != "websocket.receive"
+
+        reader, reply, loop = None, "", asyncio.get_running_loop()
+        try:
+            async for pieces, more in self.service.turns.through(session.answer_in_blocks(frame)):
+                reply += "".join(pieces)
+                if has_gone():
+                    return ""
+                if more:
+                    reader = reader or loop.create_task(read_ahead())
+                    deadline.reschedule(loop.time() + self.service.settings.idle_seconds * 1.05)
+        finally:
+            if reader:
+                reader.cancel()
+        return reply

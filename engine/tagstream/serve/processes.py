@@ -47,7 +47,9 @@ def address(listener: socket.socket) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-def run(listener: socket.socket, make_app: Callable[[], ASGIApp], settings: Settings, workers: int) -> None:
+def run(
+    listener: socket.socket, make_app: Callable[[], ASGIApp], settings: Settings, workers: int
+) -> None:
     """With several workers, each gets `make_app` by pickle."""
     _allow_many_sockets()
     config = uvicorn.Config(
@@ -80,6 +82,7 @@ def _worker_app(make_app: Callable[[], ASGIApp]) -> ASGIApp:
     # uvicorn's tracebacks are about malformed clients, and could quote them.
     logging.getLogger("uvicorn.error").addFilter(_without_traceback)
     app = make_app()
+    sys.setswitchinterval(0.0005)  # or a working thread would hold up each step of a short request
     gc.freeze()  # or every full collection would stall all streams to walk through Numba
     return app
 

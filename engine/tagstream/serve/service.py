@@ -15,6 +15,7 @@ from tagstream.plugins.registry import registry
 from tagstream.serve.cautions import collected
 from tagstream.serve.parameters import client_options, describe
 from tagstream.serve.settings import Settings
+from tagstream.serve.turns import Turns
 
 log = logging.getLogger("tagstream.serve")
 UPLOADS = 4  # of the largest size, that a process holds in memory at once
@@ -38,6 +39,7 @@ class Service:
     def __init__(self, models: Models | None, settings: Settings) -> None:
         self.settings = settings
         self.streams = self.uploaded = 0
+        self.turns = Turns()
         if models is None:
             self.models = dict(_registered())
         else:

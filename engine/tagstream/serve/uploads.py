@@ -5,18 +5,17 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from tagstream.channels import Input, Source
+from tagstream.channels import Format, Input, Source
 from tagstream.errors import TagstreamError
-from tagstream.pipeline.labels import Labels
+from tagstream.pipeline.labels import NO_LABELS, Labels
 from tagstream.pipeline.model import Model
 
-BLOCK = 4096  # characters or prices
+_BLOCKS: dict[type, int] = {str: 4096, list: 256, bytes: 1 << 14}  # lists hold prices
 SCRATCH_PATH = re.compile(r"/proc/self/fd/\d+|\S+tagstream-upload")
 if sys.platform == "linux":
     _LIBC = ctypes.CDLL(None, use_errno=True)
@@ -48,17 +47,28 @@ def _scratch_file() -> Iterator[Path]:
             yield Path(folder, "tagstream-upload")
 
 
-def in_blocks(opened: Input) -> Iterator[Any]:
-    for chunk in opened.chunks:
-        if isinstance(chunk, str | list):
-            yield from (chunk[at : at + BLOCK] for at in range(0, len(chunk), BLOCK))
+def in_blocks(chunks: Iterable[Any]) -> Iterator[Any]:
+    """Each takes a model a few milliseconds."""
+    for chunk in chunks:
+        if size := _BLOCKS.get(type(chunk)):
+            yield from (chunk[at : at + size] for at in range(0, len(chunk), size))
         else:
             yield chunk
 
 
-def labels_by_block(model: Model, opened: Input) -> Iterator[Labels]:
+def labels_by_block(model: Model, opened: Input, out: Format | None = None) -> Iterator[Labels]:
+    """They also go to `out`."""
     stream = model.stream(**opened.options)
-    for chunk in opened.warm_up:
+    for chunk in in_blocks(opened.warm_up):
         stream.feed(chunk)
-    for chunk in chain(in_blocks(opened), [None]):
-        yield stream.flush() if chunk is None else stream.feed(chunk)
+        yield NO_LABELS
+    for chunk in in_blocks(opened.chunks):
+        labels = stream.flush() if chunk is None else stream.feed(chunk)
+        if out:
+            out.write(labels, chunk, stream)
+        yield labels
+    labels = stream.close()
+    if out:
+        out.write(labels, None, None)
+        out.close()
+    yield labels

@@ -1,6 +1,7 @@
 """A POST is one whole input. It is worked through in blocks, so that it holds up nobody."""
 
 import asyncio
+import io
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import fields
@@ -13,6 +14,8 @@ from starlette.types import Receive, Scope, Send
 
 import tagstream
 from tagstream.channels import Input, to_json
+from tagstream.cli.running import find_format
+from tagstream.pipeline.model import Model
 from tagstream.plugins.options import build_options
 from tagstream.plugins.registry import registry
 from tagstream.serve.bodies import read_body
@@ -26,20 +29,37 @@ from tagstream.serve.uploads import SCRATCH_PATH, in_blocks, labels_by_block, op
 
 _WORDS = ("column", "encoding")  # sources' options that are text, but not paths
 _NAME = "the upload"
+PLAIN = "text/plain; charset=utf-8"
 Pieces = Generator[bytes, None, None]
 Job = Callable[[Service, Request, bytes], Pieces]
 
 
 def tag(service: Service, request: Request, body: bytes) -> Pieces:
-    """The labels of the body, as the pieces of a JSON array."""
+    """The labels of the body, as a JSON array or in the format that is asked for."""
     name, values = request.path_params["model"], from_query(request.query_params)
+    asked = values.pop("format", None)
     with _opened(service.model(name).medium, request, body, values) as opened:
-        separator = b""
-        yield b"["
-        for labels in labels_by_block(service.configured(name, values), opened):
-            yield separator + to_json(list(labels))[1:-1] if labels else b""
-            separator = b"," if labels else separator
-        yield b"]"
+        model = service.configured(name, values).using(**opened.options)
+        yield from _array(model, opened) if asked is None else _formatted(model, opened, str(asked))
+
+
+def _array(model: Model, opened: Input) -> Pieces:
+    separator = b""
+    yield b"["
+    for labels in labels_by_block(model, opened):
+        yield separator + to_json(list(labels))[1:-1] if labels else b""
+        separator = b"," if labels else separator
+    yield b"]"
+
+
+def _formatted(model: Model, opened: Input, name: str) -> Pieces:
+    written = io.BytesIO()
+    text = io.TextIOWrapper(written, "utf-8", "replace", newline="")
+    for _ in labels_by_block(model, opened, find_format(name or "jsonl", model)(text, model)):
+        text.flush()
+        yield written.getvalue()
+        written.seek(0)
+        written.truncate()
 
 
 def redact(service: Service, request: Request, body: bytes) -> Pieces:
@@ -48,7 +68,7 @@ def redact(service: Service, request: Request, body: bytes) -> Pieces:
     with _opened("text", request, body, values) as opened:
         options = client_options(tagstream.Redactor.Options, values)
         redactor = tagstream.Redactor(model, **options)
-        for chunk in in_blocks(opened):
+        for chunk in in_blocks(opened.chunks):
             yield redactor.feed(chunk).encode()
         yield redactor.close().encode()
 
@@ -81,19 +101,21 @@ class Whole:
             async with asyncio.timeout(self.service.settings.idle_seconds):
                 if not began:
                     began = True
-                    await send(self._head(cautions))
+                    await send(self._head(request, cautions))
                 await send({"type": "http.response.body", "body": data, "more_body": more})
 
         try:
             with self.service.place(), self.service.room() as take, collected() as cautions:
                 if request.headers.get("content-type", "").startswith("multipart/"):
-                    raise Refusal(415, "Send the file itself as the body: curl --data-binary @FILE.")
+                    raise Refusal(
+                        415, "Send the file itself as the body: curl --data-binary @FILE."
+                    )
                 body = await read_body(request, self.service.settings, take)
                 with closing(self.job(self.service, request, body)) as pieces:
                     # The first megabyte is held back, so that an error still sets the status.
                     ready = bytearray()
-                    while (piece := await asyncio.to_thread(next, pieces, None)) is not None:
-                        ready += piece
+                    async for made, _ in self.service.turns.through(pieces):
+                        ready += b"".join(made)
                         if await request.is_disconnected():
                             return
                         if len(ready) >= MB:
@@ -107,8 +129,9 @@ class Whole:
             if not began:  # otherwise the response breaks off, which every client reports
                 await error_response(refusal)(scope, receive, send)
 
-    def _head(self, cautions: list[str]) -> dict[str, Any]:
-        headers = [(b"content-type", self.media_type.encode())]
+    def _head(self, request: Request, cautions: list[str]) -> dict[str, Any]:
+        media_type = PLAIN if "format" in request.query_params else self.media_type
+        headers = [(b"content-type", media_type.encode()), (b"x-content-type-options", b"nosniff")]
         for caution in cautions:
             line = SCRATCH_PATH.sub(_NAME, caution)[:300].strip().encode("unicode_escape")
             headers.append((b"tagstream-warning", line))
