@@ -16,10 +16,13 @@ from typing import Any
 
 import numpy as np
 
+from tagstream.errors import TagstreamError
 from tagstream.files import PathLike
+from tagstream.pipeline.chain import Chain
 from tagstream.pipeline.labels import Label
 from tagstream.pipeline.model import Model, load
 from tagstream.pipeline.part import State
+from tagstream.pipeline.stages import Stages, count_filters
 from tagstream.pipeline.stream import Stream
 
 RATE = 16_000  # of audio samples, unless `rate` is given
@@ -39,7 +42,7 @@ class BrokenPromise(AssertionError):
 
 
 def check(model: Model | PathLike, samples: Iterable[Any] | None = None, **options: Any) -> None:
-    """Raise `BrokenPromise` unless the model keeps promises 1 to 6.
+    """Raise `BrokenPromise` unless the model keeps promises 1 to 6, and 9.
 
     `samples` are whole inputs, at best ones that the model finds labels in: strings, arrays of
     audio, or sequences of numbers. Built-in ones are always tried too. `options` go to each stream.
@@ -56,6 +59,7 @@ def check(model: Model | PathLike, samples: Iterable[Any] | None = None, **optio
         _any_chunking(model, whole)
         _final(model, whole)
         _bounded_delay(model, whole)
+    _interrupted(model, inputs[0])
     _same(1, "tag_many differs", chain(*model.tag_many(inputs)), chain(*map(model.tag, inputs)))
     for kind, chunks in _endless_inputs(model.medium, inputs[0]).items():
         _flat_memory(model, kind, chunks)
@@ -89,14 +93,38 @@ def _final(model: Model, whole: Any) -> None:
         _exact_offsets(model.using(max_lag=end % 3), whole[:end])  # closing always succeeds
     stream, taps = _tapped(model)
     labels = [*stream.feed(whole), *stream.close()]
-    _same(1, "the task's shortcut differs from its pipeline", model.tag(whole), labels)
+    _same(1, "its stages give other labels when each runs alone", model.tag(whole), labels)
     if not any(tap.forced for tap in taps) and not any(label.forced for label in labels):
         patient = model.tag(whole, max_lag=max(1000, model.options.max_lag))
         places = ([(one.start, one.end, one.tag) for one in each] for each in (labels, patient))
         _same(2, "waiting longer changes a label that was not forced", *places)
 
 
+def _interrupted(model: Model, whole: Any) -> None:
+    chunks, expected = list(_cut(whole, len(whole) // 4)), model.tag(whole)
+    for stage in range(len(model.pipeline)):
+        (stream, taps), found = _tapped(model), list[Label]()
+        try:
+            for index, chunk in enumerate(chunks):
+                taps[stage].interrupted = index == len(chunks) // 2
+                try:
+                    found += stream.feed(chunk)
+                except KeyboardInterrupt:
+                    if taps[stage].interrupted or index != len(chunks) // 2:
+                        raise  # the user's own
+                    found += stream.feed(chunk)
+            found += stream.close()
+        except TagstreamError:
+            _same(9, "labels before Ctrl-C are wrong", found, expected[: len(found)])
+        else:
+            _same(9, "after Ctrl-C it neither goes on correctly nor refuses to", found, expected)
+
+
 def _bounded_delay(model: Model, whole: Any) -> None:
+    if isinstance(model, Chain):  # each model's delay counts in its own steps
+        _bounded_delay(model.first, whole)
+        _bounded_delay(model.second, " ".join(label.text for label in model.first.tag(whole)))
+        return
     # One step more, as a span is known to have ended only by the step after it.
     limit = model.look_ahead + model.options.max_lag + 1
     stream, (tokenizer, *_) = _tapped(model)
@@ -159,13 +187,22 @@ def _independent(model: Model, inputs: list[Any]) -> None:
 
 
 class _Tap(State):
-    """Passes a stage's output on, noting where steps start and whether a run was forced."""
+    """Passes a stage's output on, noting where steps start and whether a run was forced.
 
-    def __init__(self, state: State) -> None:
-        self.state, self.forced = state, False
+    If `interrupted` is set, Ctrl-C comes just before the stage's next turn.
+    """
+
+    def __init__(self, state: State, is_filter: bool) -> None:
+        self.state, self.is_filter = state, is_filter
+        self.forced = self.interrupted = False
         self.starts: list[float] = []
 
     def push(self, block: Any, steps: Any) -> Any:
+        if self.is_filter:
+            self.state.settled = self.settled
+        if self.interrupted:
+            self.interrupted = False
+            raise KeyboardInterrupt
         given = self.state.push(block, steps)
         self.settled = self.state.settled
         if hasattr(given, "spans"):
@@ -176,8 +213,11 @@ class _Tap(State):
 
 
 def _tapped(model: Model) -> tuple[Stream, list[_Tap]]:
-    taps = [_Tap(part.start(model.options)) for part in model.pipeline]
-    return Stream(taps, model.medium == "text"), taps
+    parts, filters = model.pipeline, count_filters(model.pipeline)
+    taps = [
+        _Tap(part.start(model.options), i >= len(parts) - filters) for i, part in enumerate(parts)
+    ]
+    return Stream(Stages(taps, filters), model.medium == "text"), taps
 
 
 def _usual_samples(medium: str) -> list[Any]:
@@ -230,16 +270,17 @@ def _same(promise: int, fault: str, found: Iterable[Any], expected: Iterable[Any
             _expect(promise, False, f"{fault}: got {one}, expected {other}")
 
 
-_PROMISES = (
-    "chunking never matters",
-    "final is final",
-    "delay is bounded",
-    "memory is flat",
-    "offsets are exact",
-    "streams are independent",
-)
+_PROMISES = {
+    1: "chunking never matters",
+    2: "final is final",
+    3: "delay is bounded",
+    4: "memory is flat",
+    5: "offsets are exact",
+    6: "streams are independent",
+    9: "an error leaves no wrong stream",
+}
 
 
 def _expect(promise: int, kept: Any, fault: str) -> None:
     if not kept:
-        raise BrokenPromise(f"Promise {promise} ({_PROMISES[promise - 1]}): {fault}.")
+        raise BrokenPromise(f"Promise {promise} ({_PROMISES[promise]}): {fault}.")

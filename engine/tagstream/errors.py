@@ -16,6 +16,13 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> TagstreamError:
     return TagstreamError(f"Unknown {kind} {name!r}.{guess} Known: {', '.join(names) or 'none'}.")
 
 
+def cause_of(error: BaseException) -> BaseException:
+    """A signal's exception that comes as a kernel returns arrays is wrapped in `SystemError`."""
+    while isinstance(error, SystemError) and error.__cause__:
+        error = error.__cause__
+    return error
+
+
 def import_extra(module: str, extra: str, advice: str = "") -> ModuleType:
     """Import a module that only an optional extra installs."""
     try:

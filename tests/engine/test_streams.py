@@ -37,7 +37,7 @@ def test_flush_ends_the_sentence_and_offsets_go_on(model):
 
 @pytest.mark.parametrize("name", TAGGERS)
 @pytest.mark.parametrize("max_lag", [0, 1, 16])
-def test_the_shortcut_gives_what_the_five_stages_give(name, max_lag):
+def test_joined_steps_give_what_they_give_one_at_a_time(name, max_lag):
     model = tagstream.load(name).using(max_lag=max_lag)
     text = "".join(random.Random(0).choices([TEXT[i : i + 9] for i in range(len(TEXT))], k=5000))
     stages = Stream([part.start(model.options) for part in model.pipeline], True)

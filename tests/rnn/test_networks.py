@@ -150,28 +150,3 @@ def test_training_learns_what_only_memory_can_tell():
     loop.fit(twin, pairs[:-20], pairs[-20:-10], loop.Schedule(epochs=10, batch=128, rate=0.02))
     network = twin.export(int8=False)
     assert all(np.array_equal(network.run(x).argmax(1), y) for x, y in pairs[-10:])
-
-
-@pytest.mark.parametrize("after", [1, 3])
-def test_a_hasty_scorer_gives_a_step_early_only_if_state_zero_leads(after):
-    torch.manual_seed(after)
-    layers = [Layer("gru", 16), Layer("window", before=1, after=after), Layer("linear", 2)]
-    twin = Trainable(3, layers)
-    arrays = twin.export(int8=False).arrays
-    scorer = RnnScorer.of(3, layers, arrays | {"2.weight": arrays["2.weight"] * 30})
-    sentence = np.random.default_rng(0).normal(size=(40, 3))
-    expected, due = scorer.run(sentence), np.arange(40) + after
-    for step in range(41 - after):
-        early = scorer.run(sentence[: step + after])[step]
-        if early[0] - early[1] > 1:
-            expected[step], due[step] = early, due[step] - 1
-    assert 0 < (due < np.arange(40) + after).sum() < 35
-
-    state = scorer.hasty(1).start()
-    for again in (1, 2):
-        found = []
-        for step, row in enumerate(sentence):
-            found.extend(state.advance(row[None]))
-            assert len(found) == (due <= step).sum()
-        found.extend(state.advance(sentence[:0], np.array([40 * again])))
-        assert np.array_equal(found, expected)

@@ -12,7 +12,7 @@ from contextlib import nullcontext
 from typing import NoReturn
 
 from tagstream.cli.notices import announcing_compilation, say, show_warning
-from tagstream.errors import TagstreamError
+from tagstream.errors import TagstreamError, cause_of
 from tagstream.plugins.registry import Entry, registry
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
@@ -22,6 +22,7 @@ _OWN = {
         ("tag", "label text, audio or prices from files or standard input"),
         ("train", "train a model on your own data"),
         ("eval", "measure a model on labelled data"),
+        ("compile", "fill the kernel cache, so that no later run waits for it"),
         ("list", "show the models, tasks, formats and plugins"),
     ]
 }
@@ -48,6 +49,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
     except KeyboardInterrupt:
+        return INTERRUPTED
+    except SystemError as error:
+        if not isinstance(cause_of(error), KeyboardInterrupt):
+            raise
         return INTERRUPTED
     except BrokenPipeError:  # the reader has all it wants
         _abandon_output()

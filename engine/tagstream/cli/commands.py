@@ -1,4 +1,4 @@
-"""The engine's own commands: tag, train, eval and list."""
+"""The engine's own commands: tag, train, eval, compile and list."""
 
 import os
 import sys
@@ -9,7 +9,14 @@ import tagstream
 from tagstream.channels import Command, to_json
 from tagstream.cli.flags import add_flags, given, registered
 from tagstream.cli.notices import say
-from tagstream.cli.running import add_format_flag, find_format, input_paths, run
+from tagstream.cli.running import (
+    add_format_flag,
+    add_then_flag,
+    chained,
+    find_format,
+    input_paths,
+    run,
+)
 from tagstream.errors import TagstreamError
 from tagstream.files import check_writable
 from tagstream.pipeline.task import find_task
@@ -26,6 +33,7 @@ class Tag(Command):
         parser.add_argument(
             "files", metavar="FILE", nargs="*", default=[], help="standard input if none, or '-'"
         )
+        add_then_flag(parser)
         add_format_flag(parser)
         parser.add_argument("--lines", action="store_true", help="end a sentence at each line")
         parser.add_argument(
@@ -38,7 +46,7 @@ class Tag(Command):
         paths = input_paths(arguments.files)
         if arguments.jobs is not None and (arguments.jobs < 0 or not arguments.lines):
             raise TagstreamError("--jobs needs --lines, and a number of cores (0 for all).")
-        model = tagstream.load(arguments.model)
+        model = chained(arguments)
         if arguments.lines and model.medium != "text":
             raise TagstreamError(f"--lines is for text; this model reads {model.medium}.")
         source = registry().find("sources", model.medium)()
@@ -103,6 +111,27 @@ class Eval(Command):
         print(to_json(dict(report)).decode() if arguments.json else report)
         if arguments.plot:
             report.plot(arguments.plot)
+
+
+class Compile(Command):
+    runs_models = False  # it need not explain the wait
+
+    def configure(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "models", metavar="MODEL", nargs="*", default=[], help=f"{_MODEL} (default: all)"
+        )
+
+    def run(self, arguments: Namespace) -> None:
+        from tagstream.native import internals
+        from tagstream.pipeline.warming import warmed
+
+        for name in arguments.models or registry().entries["models"]:
+            warmed(tagstream.load(name))
+            say(f"compiled {name}")
+        if internals.uncached:
+            raise TagstreamError(
+                "Some kernels could not be cached. Set NUMBA_CACHE_DIR to a folder with room."
+            )
 
 
 class List(Command):

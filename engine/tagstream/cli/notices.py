@@ -1,7 +1,9 @@
 """What the command line says on standard error: always one line at a time."""
 
 import sys
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from tagstream.channels import printable
@@ -15,19 +17,14 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     say(f"warning: {message}")
 
 
-def announcing_compilation() -> AbstractContextManager[Any]:
+@contextmanager
+def announcing_compilation() -> Iterator[None]:
     """Explain the wait, the first time a kernel is not in the cache."""
-    from numba.core import event
+    from tagstream.native import internals
 
-    class Announcer(event.Listener):
-        said = False
-
-        def on_start(self, _: event.Event) -> None:
-            if not self.said:
-                self.said = True
-                say("compiling kernels for this machine; later runs reuse them")
-
-        def on_end(self, _: event.Event) -> None:
-            pass
-
-    return event.install_listener("numba:compile", Announcer())
+    announce = cache(lambda: say("compiling kernels for this machine; later runs reuse them"))
+    internals.on_compile.append(announce)
+    try:
+        yield
+    finally:
+        internals.on_compile.remove(announce)

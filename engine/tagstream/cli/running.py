@@ -5,9 +5,10 @@ from __future__ import annotations
 import signal
 import sys
 import threading
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,18 @@ def add_format_flag(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--format", metavar="NAME", help=f"{names} (default: terminal at one, jsonl in a pipe)"
     )
+
+
+def add_then_flag(parser: ArgumentParser) -> None:
+    about = "a text model to read the first one's labels; it can be repeated"
+    parser.add_argument("--then", metavar="MODEL", action="append", default=[], help=about)
+
+
+def chained(arguments: Namespace) -> Model:
+    """The model that `arguments.model` and `--then` name."""
+    from tagstream.pipeline.model import Model, load
+
+    return reduce(Model.then, arguments.then, load(arguments.model))
 
 
 def find_format(name: str | None, model: Model) -> type[Format]:

@@ -8,7 +8,7 @@ from tagstream.decode.expanding import expand
 from tagstream.decode.pruning import prune
 from tagstream.decode.records import BETWEEN, NO_WORD, SENTENCE_START, Array, Graph, Paths
 from tagstream.decode.releasing import release_agreed, release_all, release_silence
-from tagstream.jit import inner, kernel
+from tagstream.jit import FULL, ends_of, inner
 
 
 @inner(forceinline=True)
@@ -108,9 +108,35 @@ def search_steps(
     return made, ended, taken
 
 
-@kernel
-def search_words(
-    graph: tuple, rules: Array, paths: tuple, scores: Array, ids: Array, ends: Array, runs: Array
-) -> tuple[int, int, int]:
-    """`search_steps` for Python, which passes plain tuples much sooner than named ones."""
-    return search_steps(Graph(*graph), rules[0], Paths(*paths), scores, ids, ends, runs)
+_MADE, _ENDED, _TAKEN = range(3)  # how far a block had got when the rings had to grow
+
+
+@inner(forceinline=True)
+def _search(
+    block: Any, scores: Array, ids: Array, runs: Array, graph: Graph, rules: Array, done: Array,
+    paths: Paths,
+) -> int:  # fmt: skip
+    made, ended, taken = search_steps(
+        graph, rules[0], paths, scores[done[_TAKEN] :], ids[done[_TAKEN] :],
+        ends_of(block)[done[_ENDED] :], runs[done[_MADE] :],
+    )  # fmt: skip
+    made, ended, taken = made + done[_MADE], ended + done[_ENDED], taken + done[_TAKEN]
+    full = taken < len(scores) + len(ids)
+    done[_MADE], done[_ENDED], done[_TAKEN] = made * full, ended * full, taken * full
+    return FULL if full else made
+
+
+@inner
+def word_search(
+    block: Any, scores: Array, runs: Array, no_ids: Array, graph: Graph, rules: Array, done: Array,
+    *paths: Array,
+) -> int:  # fmt: skip
+    return _search(block, scores, no_ids, runs, graph, rules, done, Paths(*paths))
+
+
+@inner
+def exact_search(
+    block: Any, ids: Array, runs: Array, no_scores: Array, graph: Graph, rules: Array, done: Array,
+    *paths: Array,
+) -> int:  # fmt: skip
+    return _search(block, no_scores, ids, runs, graph, rules, done, Paths(*paths))

@@ -10,7 +10,7 @@ import numpy as np
 from numba import carray
 
 from tagstream.decode.paths import agreed, ancestor, force
-from tagstream.jit import inner, kernel
+from tagstream.jit import ends_of, inner, kernel
 from tagstream.native.unrolling import Size, more, registers
 
 Array = np.ndarray
@@ -272,18 +272,13 @@ def _release(
     return last - first + 1
 
 
-@kernel(_nrt=False)
-def search_dense(
-    table: Array,
-    scores: Array,
-    ends: Array,
-    beam: float,
-    max_lag: int,
-    ints: Array,
-    work: Array,
-    runs: Array,
-) -> int:
+@inner
+def viterbi(
+    block: Any, scores: Array, runs: Array, table: Array, beam: float, max_lag: int,
+    ints: Array, work: Array,
+) -> int:  # fmt: skip
     """Advance over a block of scores; fill `runs`, one a step released, and return how many."""
+    ends = ends_of(block)
     states, ring, shift = table.shape[2], (len(work) - RINGS) // 2 - 1, np.int64(0)
     while 1 << shift < states:
         shift += 1

@@ -4,17 +4,16 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from operator import attrgetter
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 import numpy as np
 from msgspec import Meta
 
-from tagstream.decode.beam import search_words
+from tagstream.decode.beam import exact_search, word_search
 from tagstream.decode.paths import RUN
-from tagstream.decode.records import ARC, JUNCTION, LINK, RULES, UNIT, Paths
+from tagstream.decode.records import ARC, JUNCTION, LINK, RULES, UNIT, Graph, Paths
 from tagstream.decode.tree import prefix_trees
-from tagstream.errors import TagstreamError
+from tagstream.jit import CompiledStep
 from tagstream.ngram import END, START, UNKNOWN, NGram, Vocabulary
 from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
 
@@ -23,7 +22,6 @@ Score = Annotated[float, Meta(ge=-1000, le=1000)]
 Count = Annotated[int, Meta(ge=1, le=100_000)]
 Spellings = Mapping[str, Iterable[Sequence[int]]]
 _NO_IDS, _NO_SCORES = np.empty(0, np.int32), np.empty((0, 0), np.float32)
-_paths_of = attrgetter(*Paths._fields)
 
 
 class WordGraph(Part):
@@ -187,8 +185,23 @@ class WordGraph(Part):
             at += size
         return found
 
-    def start(self, options: Any) -> "WordSearch":
-        return WordSearch(self, options.max_lag)
+    def start(self, options: Any) -> Any:
+        return _ExactSearch(self, options) if self.exact else self.search(options, False)
+
+    def search(self, options: Any, by_ids: bool) -> "WordSearch":
+        config, rules = self.config, self.rules.copy()
+        rules["max_lag"] = options.max_lag
+        paths = Paths.empty(config.max_active, options.max_lag, self.width)
+        return WordSearch(
+            exact_search if by_ids else word_search,
+            takes=np.int32 if by_ids else (np.float32, (config.sets * config.units,)),
+            gives=RUN,
+            tables=(_NO_SCORES if by_ids else _NO_IDS, Graph(*self.graph), rules),
+            state=(np.zeros(3, np.int64), *paths[:-2]),
+            growing=(paths.parents, paths.nodes),
+            holds=options.max_lag + 4,
+            yields=2,  # a word, and a grammar's end of an utterance
+        )
 
 
 def _uniform(words: Vocabulary) -> NGram:
@@ -197,51 +210,29 @@ def _uniform(words: Vocabulary) -> NGram:
     return NGram(None, {"words": words.to_array(), "unigram": unigram})
 
 
-class WordSearch(State):
-    """Its arrays are those of `Paths`, by the same names."""
-
-    search: np.ndarray
-    parents: np.ndarray
-    nodes: np.ndarray
-
-    def __init__(self, decoder: WordGraph, max_lag: int) -> None:
-        self.decoder, self.max_lag, self.rules = decoder, max_lag, decoder.rules.copy()
-        self.rules["max_lag"] = max_lag
-        vars(self).update(Paths.empty(decoder.config.max_active, max_lag, decoder.width)._asdict())
+class WordSearch(CompiledStep):
+    @property
+    def paths(self) -> Paths:
+        return Paths(*self.alone.arrays(0)[1:])
 
     @property
     def utterances(self) -> int:
         """How many have ended that held any word."""
-        return int(self.search["utterances"][0])
+        return int(self.paths.search["utterances"][0])
 
-    def most_runs(self, steps: int) -> int:
-        """How many runs so many steps can release: words, and a grammar's ends of utterances."""
-        return 2 * steps + self.max_lag + 4
 
-    def grow(self) -> None:
-        # A ring laid twice end to end holds every node at its place in the longer ring.
-        self.parents, self.nodes = np.tile(self.parents, 2), np.tile(self.nodes, 2)
+class _ExactSearch(State):
+    """Its first rows show whether it is given ids or scores."""
 
-    def push(self, scores: np.ndarray, steps: Steps) -> np.ndarray:
-        return self.advance(scores, steps.ends)
+    def __init__(self, graph: WordGraph, options: Any) -> None:
+        self.graph, self.options, self.search = graph, options, cast(WordSearch, None)
 
-    def advance(self, scores: np.ndarray, ends: np.ndarray = NO_ENDS) -> np.ndarray:
-        runs, made = np.empty(self.most_runs(len(scores)), RUN), 0
-        scores, ids = self._check(scores)
-        while True:
-            written, ended, taken = search_words(
-                self.decoder.graph, self.rules, _paths_of(self), scores, ids, ends, runs[made:]
-            )
-            made += written
-            if taken == len(scores) + len(ids):
-                return runs[:made]
-            self.grow()
-            scores, ids, ends = scores[taken:], ids[taken:], ends[ended:]
+    def push(self, rows: np.ndarray, steps: Steps) -> np.ndarray:
+        return self.advance(rows, steps.ends)
 
-    def _check(self, given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        config = self.decoder.config
-        if self.decoder.exact and given.dtype.kind in "iu" and given.size == len(given):
-            return _NO_SCORES, given.ravel().astype(np.int32)
-        if given.shape[1:] != (config.sets * config.units,):
-            raise TagstreamError(f"The decoder takes {config.sets * config.units} scores a step.")
-        return np.require(given, np.float32, ["C", "A", "W"]), _NO_IDS
+    def advance(self, rows: np.ndarray, ends: np.ndarray = NO_ENDS) -> np.ndarray:
+        by_ids = rows.dtype.kind in "iu" and rows.size == len(rows)
+        if self.search is None and not len(rows):
+            return np.empty(0, RUN)
+        self.search = self.search or self.graph.search(self.options, by_ids)
+        return self.search.advance(rows.ravel() if by_ids else rows, ends)

@@ -66,29 +66,29 @@ class Graph(NamedTuple):
 
 
 class Paths(NamedTuple):
-    """All that changes. `parents`, `nodes` and `moments` are rings; after them is scratch."""
+    """All that changes. `moments`, `parents` and `nodes` are rings; those between are scratch."""
 
     search: Array
     tokens: Array
-    parents: Array
-    nodes: Array
     moments: Array
     fresh: Array
     slots: Array
     tips: Array
     row: Array
+    parents: Array
+    nodes: Array
 
     @classmethod
     def empty(cls, max_active: int, max_lag: int, units: int) -> "Paths":
         room = 1 << max(max_active - 1, 15).bit_length()
         return cls(
             search=np.zeros(1, SEARCH),
-            tokens=np.empty(room, TOKEN),
-            parents=np.empty(4 * room, np.int64),
-            nodes=np.empty(4 * room, NODE),
+            tokens=np.zeros(room, TOKEN),
+            parents=np.zeros(4 * room, np.int64),
+            nodes=np.zeros(4 * room, NODE),
             moments=np.zeros(1 << (max_lag + 2).bit_length(), MOMENT),
-            fresh=np.empty(4 * room, TOKEN),
+            fresh=np.zeros(4 * room, TOKEN),
             slots=np.zeros(8 * room, np.int32),
-            tips=np.empty(room + BINS + 1, np.int64),
+            tips=np.zeros(room + BINS + 1, np.int64),
             row=np.zeros(units, np.float32),
         )

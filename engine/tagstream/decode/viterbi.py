@@ -7,12 +7,10 @@ from typing import Annotated, Any, Self
 import msgspec
 import numpy as np
 
-from tagstream.decode.dense import COUNTERS, RINGS, search_dense
+from tagstream.decode import dense
 from tagstream.decode.paths import RUN
-from tagstream.errors import TagstreamError
-from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
-
-_FLOAT, _INT = np.dtype(np.float32), np.dtype(np.int64)
+from tagstream.jit import CompiledStep
+from tagstream.pipeline.part import Part
 
 
 class Viterbi(Part):
@@ -60,25 +58,14 @@ class Viterbi(Part):
         self.beam = self.config.beam or math.inf
         self.slots = 1 << (states - 1).bit_length()
 
-    def start(self, options: Any) -> "ViterbiState":
-        return ViterbiState(self, options.max_lag)
-
-
-class ViterbiState(State):
-    def __init__(self, decoder: Viterbi, max_lag: int) -> None:
-        self.decoder, self.max_lag = decoder, max_lag
-        ring = 1 << (max_lag + 1).bit_length()
-        self.ints = np.zeros(COUNTERS + decoder.states + ring * decoder.slots, _INT)
-        self.work = np.empty((RINGS + 2 * ring, decoder.states))
-
-    def push(self, scores: np.ndarray, steps: Steps) -> np.ndarray:
-        return self.advance(scores, steps.ends)
-
-    def advance(self, scores: np.ndarray, ends: np.ndarray = NO_ENDS) -> np.ndarray:
-        decoder, scores = self.decoder, np.ascontiguousarray(scores, _FLOAT)
-        if scores.shape[1:] != (decoder.states,):
-            raise TagstreamError(f"The decoder takes {decoder.states} scores a step.")
-        runs = np.empty(len(scores) + self.max_lag + 1, RUN)
-        state = self.ints, self.work
-        made = search_dense(decoder.table, scores, ends, decoder.beam, self.max_lag, *state, runs)
-        return runs[:made]
+    def start(self, options: Any) -> CompiledStep:
+        ring, states = 1 << (options.max_lag + 1).bit_length(), self.states
+        ints = np.zeros(dense.COUNTERS + states + ring * self.slots, np.int64)
+        return CompiledStep(
+            dense.viterbi,
+            takes=(np.float32, (states,)),
+            gives=RUN,
+            tables=(self.table, float(self.beam), options.max_lag),
+            state=(ints, np.zeros((dense.RINGS + 2 * ring, states))),
+            holds=options.max_lag + 1,
+        )

@@ -161,7 +161,7 @@ class HMM(Model):
 
     def stream(self, **options: Any) -> "HMMStream":
         chosen = self.using(**options).options
-        return HMMStream([part.start(chosen) for part in self.parts], self.emissions)
+        return HMMStream([part.start(chosen) for part in self.parts], self)
 
     def _read(self, data: Any) -> list[np.ndarray]:
         flat = isinstance(self.emissions, Categorical) or self.emissions.dimensions == 1
@@ -175,10 +175,10 @@ class HMM(Model):
 class HMMStream(Stream):
     """`feed` gives online Viterbi's labels. The rest answers at once, from the past alone."""
 
-    def __init__(self, states: Sequence[State], emissions: Emissions) -> None:
-        super().__init__(states, False)
+    def __init__(self, states: Sequence[State], model: HMM) -> None:
+        super().__init__(states, False, model)
         assert isinstance(states[1], Tracking)
-        self._tracking, self._emissions = states[1], emissions
+        self._tracking, self._emissions = states[1], model.emissions
 
     @property
     def probabilities(self) -> np.ndarray:

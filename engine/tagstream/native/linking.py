@@ -1,124 +1,111 @@
-"""Makes calls into and between kernels cheap: by address, with arrays that are passed only once.
+"""Gives every compiled step the same C signature, so that the driver can call it by address.
 
-A plain call would compile the callee again, into its caller, and each array that Python passes
-costs as much as a small stage's work. Nothing checks that what lies at an address has the type
-that it is read as, so keep the two side by side.
+    int64 step(int64 block, int64 cells)
+
+`block` is the address of a `BLOCK`. `cells` is that of the step's own arguments: for an array its
+address (or, if it is state, its place in the stream's memory) and shape; for a number, itself.
+The function that unpacks them is written from the arguments themselves, so the two always agree.
 """
 
+import hashlib
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
-from tagstream.native.compiling import intrinsic
+from tagstream.native import internals
+from tagstream.native.addresses import array_at, record_at
+from tagstream.native.block import BLOCK, FAILED
 
-
-def entry(kernel: Any, *examples: Any) -> Any:
-    """The kernel for arguments like these alone: it skips Numba's look at their types."""
-    return kernel.compile(tuple(map(numba.typeof, examples)))
-
-
-def address_of(kernel: Any, *examples: Any) -> int:
-    """Where the kernel's machine code is, for arguments like these."""
-    signature = tuple(map(numba.typeof, examples))
-    kernel.compile(signature)
-    compiled = kernel.overloads[signature]
-    return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
-
-
-@intrinsic
-def call(typing: Any, address: Any, result: Any, arguments: Any) -> Any:
-    """Call with a tuple of arguments. `result` is the Numba type that the kernel returns."""
-    returned, kinds = result.instance_type, [types.unliteral(kind) for kind in arguments]
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        convention = context.call_conv
-        pointer = convention.get_function_type(returned, kinds).as_pointer()
-        status, value = convention.call_function(
-            builder,
-            builder.inttoptr(values[0], pointer),
-            returned,
-            kinds,
-            cgutils.unpack_tuple(builder, values[2]),
-        )
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return value
-
-    return returned(types.int64, result, arguments), generate
+_TEMPLATE = """
+def {name}(at, address):
+    block = record_at(at, BLOCK)
+    cells = array_at(address, ({cells},), INT)
+    {unpacking}
+    try:
+        return function(block, {arguments})
+    except Exception:
+        return FAILED
+"""
 
 
-class Pinned:
-    """Arrays that a kernel can get back with `unpin(address, ...)`, for as long as this lives."""
-
-    def __init__(self, *arrays: np.ndarray) -> None:
-        self.arrays = arrays
-        # Numba's own layout, with no owner and so no reference counts.
-        fields = [(0, 0, a.size, a.itemsize, a.ctypes.data, *a.shape, *a.strides) for a in arrays]
-        self._layout = np.concatenate(fields, dtype=np.intp)
-        self.address = self._layout.ctypes.data
-
-
-@intrinsic
-def unpin(typing: Any, address: Any, kind: Any) -> Any:
-    """`kind` is `numba.typeof` the tuple of arrays."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = context.get_value_type(signature.return_type).as_pointer()
-        return builder.load(builder.inttoptr(values[0], pointer))
-
-    return kind.instance_type(types.int64, kind), generate
+def link(
+    function: Any,
+    takes: np.dtype,
+    gives: np.dtype,
+    tables: Sequence[Any],
+    state: Sequence[tuple[int, np.ndarray]],
+) -> tuple[int, np.ndarray]:
+    """The step's address and its cells. `state` has the place of each array, and one like it."""
+    arguments = _Arguments()
+    values = [
+        arguments.array("block.rows", takes.base, "block.count", *["block.width"] * takes.ndim),
+        arguments.array("block.out", gives.base, "block.space", *map(arguments.cell, gives.shape)),
+        *map(arguments.table, tables),
+        *(arguments.like(array, f"block.memory + {arguments.cell(at)}") for at, array in state),
+    ]
+    compiled = _compile(function, tuple(values), tuple(arguments.kinds), len(arguments.cells))
+    return compiled.address, np.array(arguments.cells, np.int64)
 
 
-@intrinsic
-def carve(typing: Any, memory: Any, at: Any, dtype: Any, shape: Any) -> Any:
-    """An array that lies in `memory` from index `at`, unchecked, and the index after it.
+class _Arguments:
+    """Each method notes a value in the cells, and gives the expression that reads it back."""
 
-    It does not own its memory: see `keep`. Numba's `view` is slow to compile and to run.
-    """
-    kind, cell = types.Array(dtype.dtype, len(shape), "C"), memory.dtype.bitwidth // 8
+    def __init__(self) -> None:
+        self.cells: list[Any] = []
+        self.kinds: list[Any] = []
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        from numba.np.arrayobj import populate_array  # slow to import, and needed only to compile
+    def cell(self, value: Any) -> str:
+        self.cells.append(value)
+        return f"cells[{len(self.cells) - 1}]"
 
-        whole = context.make_array(memory)(context, builder, values[0])
-        part = context.make_array(kind)(context, builder)
-        sizes = cgutils.unpack_tuple(builder, values[3])
-        strides = [context.get_constant(types.intp, context.get_abi_sizeof(part.data.type.pointee))]
-        for size in reversed(sizes[1:]):
-            strides.insert(0, builder.mul(strides[0], size))
-        data = builder.bitcast(builder.gep(whole.data, [values[1]]), part.data.type)
-        populate_array(part, data, sizes, strides, strides[-1], None)
-        size = builder.mul(strides[0], sizes[0])
-        cells = builder.udiv(builder.add(size, size.type(cell - 1)), size.type(cell))
-        end = builder.add(values[1], cells)
-        return context.make_tuple(builder, signature.return_type, [part._getvalue(), end])
+    def kind(self, kind: Any) -> str:
+        self.kinds.append(kind)
+        return f"kind{len(self.kinds) - 1}"
 
-    sizes = types.UniTuple(types.int64, len(shape))
-    return types.Tuple([kind, types.int64])(memory, types.int64, dtype, sizes), generate
+    def array(self, address: str, dtype: np.dtype, *shape: str) -> str:
+        return f"array_at({address}, ({', '.join(shape)},), {self.kind(dtype)})"
 
+    def like(self, array: np.ndarray, address: str) -> str:
+        return self.array(address, array.dtype, *map(self.cell, array.shape))
 
-@intrinsic
-def keep(typing: Any, array: Any) -> Any:
-    """Numba frees an array after its last mention. Put this after the last use of its pieces."""
-    return types.void(array), lambda *_: None
+    def table(self, table: Any) -> str:
+        if isinstance(table, np.ndarray):
+            return self.like(table, self.cell(table.ctypes.data))
+        if isinstance(table, tuple):
+            return f"{self.kind(type(table))}({', '.join(map(self.table, table))})"
+        if isinstance(table, float | np.floating):
+            self.cell(np.float64(table).view(np.int64))
+            return f"{self.array('address', np.dtype(float), str(len(self.cells)))}[-1]"
+        return self.cell(table) + " != 0" * isinstance(table, bool | np.bool_)
 
 
-@intrinsic
-def code_point(typing: Any, string: Any, at: Any) -> Any:
-    """`ord(string[at])`, which Numba would take seconds to compile. `at` is not checked."""
+@cache
+def _compile(function: Any, values: tuple[str, ...], kinds: tuple[Any, ...], cells: int) -> Any:
+    home = function.py_func
+    # All machine code in a process shares one table of names, so each variant needs its own.
+    variant = repr((home.__module__, home.__qualname__, values, kinds, _enclosed(home)))
+    name = f"{home.__name__}_{hashlib.sha256(variant.encode()).hexdigest()[:12]}"
+    source = _TEMPLATE.format(
+        name=name,
+        cells=cells,
+        unpacking="; ".join(f"x{i} = {value}" for i, value in enumerate(values)),
+        arguments=", ".join(f"x{i}" for i in range(len(values))),
+    )
+    names = {f"kind{i}": kind for i, kind in enumerate(kinds)} | {
+        **{
+            "__name__": __name__,
+            "function": function,
+            "array_at": array_at,
+            "record_at": record_at,
+        },
+        **{"BLOCK": BLOCK, "FAILED": FAILED, "INT": np.int64},
+    }
+    exec(compile(source, __file__, "exec"), names)
+    return internals.cached_cfunc(names[name], types.int64(types.int64, types.int64), home)
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        fields = cgutils.create_struct_proxy(string)(context, builder, values[0])
-        code = cgutils.alloca_once_value(builder, ir.IntType(64)(0))
-        for size in (1, 2, 4):  # bytes a character, as Python chose for this string
-            with builder.if_then(builder.icmp_signed("==", fields.kind, fields.kind.type(size))):
-                units = builder.bitcast(fields.data, ir.IntType(8 * size).as_pointer())
-                unit = builder.load(builder.gep(units, [values[1]]))
-                builder.store(builder.zext(unit, ir.IntType(64)), code)
-        return builder.load(code)
 
-    return types.int64(string, types.int64), generate
+def _enclosed(function: Any) -> list[Any]:
+    return [cell.cell_contents for cell in function.__closure__ or ()]

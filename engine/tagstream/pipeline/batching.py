@@ -93,8 +93,9 @@ def _share_out(labels: Spans, texts: list[str]) -> Iterator[Labels]:
     offsets = np.cumsum([0] + [len(text) + len(_BLANK_LINE) for text in texts])
     cuts = np.searchsorted(labels.starts, offsets)
     shifts = np.repeat(offsets[:-1], np.diff(cuts))
-    table = labels.table
+    table = labels.table.copy()
     table["start"] -= shifts
     table["end"] -= shifts
-    for text, first, last in zip(texts, cuts.tolist(), cuts[1:].tolist(), strict=False):
-        yield Spans(table[first:last], labels.tags, text, 0) if last > first else NO_LABELS
+    packed, cuts = table.tobytes(), (cuts * table.itemsize).tolist()
+    for text, first, last in zip(texts, cuts, cuts[1:], strict=False):
+        yield Spans(packed[first:last], labels.tags, text, 0) if last > first else NO_LABELS

@@ -1,7 +1,7 @@
 """Labels, and the sequences that hold them."""
 
+import struct
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from typing import Any
 
 import msgspec
@@ -48,11 +48,11 @@ class Labels(Sequence[Label]):
 
     @property
     def starts(self) -> np.ndarray:
-        return np.array([label.start for label in self])
+        return _read_only([label.start for label in self])
 
     @property
     def ends(self) -> np.ndarray:
-        return np.array([label.end for label in self])
+        return _read_only([label.end for label in self])
 
     def __len__(self) -> int:
         return len(self._list())
@@ -80,24 +80,45 @@ SPAN = np.dtype(
     [("start", "i8"), ("end", "i8"), ("tag", "i4"), ("confidence", "f4"), ("forced", "?")],
     align=True,
 )
+_unpack = struct.Struct("qqif?7x").iter_unpack  # several times quicker than a table's `tolist`
 
 
 class Spans(Labels):
-    """Labels on text, kept as an array of `SPAN` until someone reads them.
+    """Labels on text, kept as the bytes of an array of `SPAN` until someone reads them.
 
     `text` holds the labelled characters and begins at offset `base`; a span's tag indexes `tags`.
     """
 
-    __slots__ = ("base", "table", "tags", "text")
+    __slots__ = ("base", "packed", "tags", "text")
 
-    def __init__(self, table: np.ndarray, tags: Sequence[str], text: str, base: int) -> None:
+    def __init__(
+        self, table: np.ndarray | bytes, tags: Sequence[str], text: str, base: int
+    ) -> None:
         self._labels = None
-        self.table, self.tags, self.text, self.base = table, tags, text, base
+        self.packed = table if type(table) is bytes else table.tobytes()  # type: ignore[union-attr]
+        self.tags, self.text, self.base = tags, text, base
+
+    @staticmethod
+    def table_of(labels: Iterable[Label], tags: Sequence[str]) -> np.ndarray:
+        if isinstance(labels, Spans) and (not tags or labels.tags == tags):
+            return labels.table
+        rows = [(x.start, x.end, tags.index(x.tag), x.confidence, x.forced) for x in labels]
+        return np.array(rows, SPAN)
 
     def _list(self) -> list[Label]:
-        if self._labels is None:
-            self._labels = _builder()(self.table, self.tags, self.text, self.base)
-        return self._labels
+        labels = self._labels
+        if labels is None:
+            tags, text, base, labels = self.tags, self.text, self.base, []
+            for start, end, tag, confidence, forced in _unpack(self.packed):
+                piece = text[start - base : end - base] if base else text[start:end]
+                labels.append(Label(piece, tags[tag], start, end, confidence, forced))
+            self._labels = labels
+        return labels
+
+    @property
+    def table(self) -> np.ndarray:
+        """Read-only, as the labels are."""
+        return np.frombuffer(self.packed, SPAN)
 
     @property
     def starts(self) -> np.ndarray:
@@ -108,14 +129,13 @@ class Spans(Labels):
         return self.table["end"]
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self.packed) // SPAN.itemsize
 
 
-@cache
-def _builder() -> Any:
-    from tagstream.pipeline.building import build  # it needs Numba, which is slow to import
-
-    return build
+def _read_only(values: list[Any]) -> np.ndarray:
+    array = np.array(values)
+    array.flags.writeable = False
+    return array
 
 
 NO_LABELS = Labels()

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from tagstream.errors import TagstreamError, unknown
-from tagstream.files import PathLike
+from tagstream.files import PathLike, write_atomically
 from tagstream.pipeline import modelfile
 from tagstream.pipeline.batching import tag_many
 from tagstream.pipeline.labels import Labels
 from tagstream.pipeline.part import STAGES, Part
+from tagstream.pipeline.stages import Layout, count_filters
 from tagstream.pipeline.stream import BLOCK, Stream
 from tagstream.pipeline.task import Task, find_task
 from tagstream.plugins.options import build_options
@@ -22,8 +23,8 @@ from tagstream.plugins.registry import registry
 class Model:
     """Read-only, so threads can share it.
 
-    `parts` run in order, from the tokenizer to the labeller. `info` is any JSON that should travel
-    with the model, such as its data's credits.
+    `parts` run in order, from the tokenizer to the labeller and any filters. `info` is any JSON
+    that should travel with the model, such as its data's credits.
     """
 
     def __init__(
@@ -39,9 +40,10 @@ class Model:
         self.options = options
         self._latest: Any = None
         self._chosen = {name: getattr(self.options, name) for name in chosen}
-        self.pipeline = self.task.adapt(self.parts, self.options)
-        self._shortcut: Any = None
-        self._running: tuple[Part, ...] = ()  # found at first use, as that may compile kernels
+        # A task adapts its own stages; filters that a user added come after whatever it gives.
+        own = len(self.parts) - count_filters(self.parts)
+        self.pipeline = (*self.task.adapt(self.parts[:own], self.options), *self.parts[own:])
+        self._layout: Layout | None = None  # made at first use, as that may compile kernels
 
     @property
     def medium(self) -> str:
@@ -65,22 +67,35 @@ class Model:
             self._latest = twin  # only once it is whole: another thread may take it
         return twin
 
+    def then(self, other: "PathLike | Model") -> "Model":
+        """A model that feeds the texts of this one's labels to a text model, and gives its labels
+        in this one's offsets."""
+        from tagstream.pipeline.chain import Chain
+
+        return Chain(self, load(other))
+
     def stream(self, **options: Any) -> Stream:
         if options:
             return self.using(**options).stream()
-        chosen = self.options
-        if not self._running:
-            self._shortcut = self.task.shortcut(self.pipeline, chosen)
-            self._running = (self._shortcut,) if self._shortcut else self.pipeline
-        return Stream([part.start(chosen) for part in self._running], self.task.medium == "text")
+        return Stream((self._layout or self._lay_out()).start(), self.task.medium == "text", self)
+
+    def _lay_out(self) -> Layout:
+        self._layout = Layout(self.pipeline, self.options)
+        return self._layout
+
+    def shared(self) -> list[Any]:
+        """All that streams refer to but do not own, in an order that any process finds alike."""
+        inner = [thing for part in self.pipeline for thing in part.shared()]
+        return [self, *self.pipeline, *(self._layout or self._lay_out()).programs, *inner]
 
     def tag(self, whole: Any, /, **options: Any) -> Labels:
         """Label a whole input: feed and close in one call."""
         if options:
             return self.using(**options).tag(whole)
-        if self._shortcut and type(whole) is str and len(whole) <= BLOCK:
-            return self._shortcut.tag(whole)
-        return self.stream()._push(whole, True)
+        program = (self._layout or self._lay_out()).whole
+        if program and type(whole) is str and len(whole) <= BLOCK:
+            return program.tag(whole)
+        return self.stream().feed(whole, True)
 
     def tag_many(
         self, inputs: Iterable[Any], /, jobs: int | None = None, **options: Any
@@ -89,11 +104,14 @@ class Model:
         return tag_many(self.using(**options), inputs, jobs)
 
     def save(self, path: PathLike) -> None:
-        modelfile.write(path, self.task.name, self.parts, self.info)
+        write_atomically(path, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        return modelfile.dump(self.task.name, self.parts, self.info)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Other processes get the model file's bytes, which are checked as on any load.
-        return _from_bytes, (modelfile.dump(self.task.name, self.parts, self.info), self._chosen)
+        return from_bytes, (self.to_bytes(), self._chosen)
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
@@ -105,13 +123,13 @@ class Model:
 
 
 def _check_fit(parts: tuple[Part, ...]) -> None:
-    while parts and parts[-1].stage == "filter":
-        parts = parts[:-1]
+    parts, filters = parts[: (at := len(parts) - count_filters(parts))], parts[at:]
     places = [STAGES.index(part.stage) for part in parts if part.stage]
     if (
         len(parts) < 2
         or parts[0].stage not in (None, "tokenizer")
         or parts[-1].stage not in (None, "labeller")
+        or any(part.stage not in (None, "filter") for part in filters)
         or places != sorted(set(places))
     ):
         raise TagstreamError("A model's parts must run in order, from a tokenizer to a labeller.")
@@ -123,7 +141,7 @@ def _check_fit(parts: tuple[Part, ...]) -> None:
             )
 
 
-def _from_bytes(data: bytes, options: dict[str, Any]) -> Model:
+def from_bytes(data: bytes, options: dict[str, Any]) -> Model:
     task, parts, info = modelfile.parse(data)
     return find_task(task).build(parts, info).using(**options)
 
@@ -152,8 +170,10 @@ def load(model: PathLike | Model) -> Model:
 
 def _read(path: PathLike) -> Model:
     try:
-        return _from_bytes(Path(path).read_bytes(), {})
+        data = Path(path).read_bytes()
     except OSError as error:
         raise TagstreamError(f"Cannot read the model file {path}: {error.strerror}.") from error
+    try:
+        return from_bytes(data, {})
     except TagstreamError as error:
         raise TagstreamError(f"Cannot load {path}. {error}") from error

@@ -15,7 +15,7 @@ import numpy as np
 from tagstream.errors import TagstreamError
 
 STAGES = ("tokenizer", "features", "scorer", "decoder", "labeller", "filter")
-NO_ENDS = np.empty(0, np.int64)
+NO_ENDS, NO_SPANS = np.empty(0, np.int64), np.empty((0, 2), np.int64)
 _CODE = np.dtype(np.uint32)
 
 
@@ -46,7 +46,8 @@ class Text(msgspec.Struct, gc=False):
 class Steps(msgspec.Struct, gc=False):
     """A block of steps, as a tokenizer cut them. Every later stage sees it beside its own input.
 
-    spans:   [n, 2] start and end of each step, from the stream's beginning; int64 for text.
+    spans:   [n, 2] start and end of each step, from the stream's beginning; int64 for text,
+             where a tokenizer may add columns for its own later stages.
     data:    the `Text` for text; otherwise one row a step (frames of samples, prices).
     settled: no later step will start before this offset.
     ends:    int64 [k]: for each sentence that ended, how many steps the stream had by then.
@@ -126,6 +127,10 @@ class Part:
 
     def start(self, options: Any) -> State:
         raise NotImplementedError
+
+    def shared(self) -> list[Any]:
+        """What else its states refer to that it builds itself, and so need not be pickled."""
+        return []
 
     def array(self, name: str, dtype: Any, *shape: int | None) -> np.ndarray:
         """One of this part's arrays, checked. None in `shape` allows any length."""

@@ -50,13 +50,6 @@ class Task:
         """The parts for streams with these options: the place to compile a user's word list."""
         return parts
 
-    def shortcut(self, pipeline: tuple[Part, ...], options: Any) -> Part | None:
-        """One part that gives the same labels as the whole pipeline, sooner, if there is one.
-
-        It also has `tag(text)`, for a short whole text, and its state has `read` as `Stages` does.
-        """
-        return None
-
     def build(self, parts: list[Part], info: dict[str, Any]) -> Model:
         """The model that a loaded file becomes."""
         from tagstream.pipeline.model import Model

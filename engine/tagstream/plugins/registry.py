@@ -19,6 +19,7 @@ _ENGINE_PARTS = {
     "hmm-chain": "tagstream.hmm.parts:Tracker",
     "hmm-observations": "tagstream.hmm.parts:Observations",
     "hmm-states": "tagstream.hmm.parts:StateLabeller",
+    "link": "tagstream.pipeline.chain:Link",
     "rnn": "tagstream.rnn.scorer:RnnScorer",
     "viterbi": "tagstream.decode.viterbi:Viterbi",
 }
@@ -42,6 +43,9 @@ class Registry:
         self.entries["parts"] = {k: Entry(v, "", "tagstream") for k, v in _ENGINE_PARTS.items()}
         self.entries["tasks"]["hmm"] = Entry(
             "tagstream.hmm.task:HiddenStates", "the hidden states of your own HMM", "tagstream"
+        )
+        self.entries["tasks"]["chain"] = Entry(
+            "tagstream.pipeline.chain:ChainTask", "one model's labels, read by another", "tagstream"
         )
 
     def discover(self) -> None:

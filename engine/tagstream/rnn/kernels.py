@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tagstream.jit import inner, kernel
-from tagstream.native.linking import carve
+from tagstream.jit import ends_of, inner
 from tagstream.native.vectors import (
     GROUP,
     LANES,
@@ -38,13 +37,11 @@ IDENTITY, RELU, TANH, SIGMOID, SOFTMAX, LOG_SOFTMAX = range(6)
 # The program has a row for each layer. `weights` and `recurrent` are byte offsets into the packed
 # weights. The layer reads at `x`, gives its output at `y`, and has `spare` to work in. `mode` is
 # a linear layer's activation, a GRU's residual flag, or how far a window looks ahead.
-# A look-up's `recurrent` points at its scale. `levels` is where the quantised input goes.
-# The layers from `head` on can be tried early, and `margin` is the lead that this needs: see `run`.
-_FIELDS = "kind inputs outputs mode exact weights recurrent x y spare levels head margin"
+# A look-up's `recurrent` points at its scale.
+_FIELDS = "kind inputs outputs mode exact weights recurrent x y spare"
 OPERATION = np.dtype([(name, "i8") for name in _FIELDS.split()])
-# `memory` begins with int64 counters: the steps so far, whether the step now due was given early,
-# and each window's steps in this sentence.
-STEPS, GIVEN, WINDOWS = range(3)
+# A stream counts its steps so far, and each window's steps in this sentence.
+STEPS, WINDOWS = range(2)
 
 
 @inner(forceinline=True)
@@ -167,9 +164,9 @@ def _look_up(op: Any, packed: Array, ids: Array, step: int, memory: Array) -> No
     for i in range(0, width, TILE):
         a = b = c = d = spread(0.0)
         for column in range(ids.shape[1]):
-            row = ids[step, column]
+            row = np.int64(ids[step, column])
             if row >= rows:
-                raise ValueError("A feature id is beyond the end of the network's table.")
+                raise IndexError
             at = op.weights + size * (max(row, -1) * width + width + i)  # after a row of zeros
             if exact:
                 a, b = a + load(packed, at), b + load(packed, at + 32)
@@ -182,7 +179,7 @@ def _look_up(op: Any, packed: Array, ids: Array, step: int, memory: Array) -> No
         store(memory, y + i + 16, c * scale)
         store(memory, y + i + 24, d * scale)
     for column in range(ids.shape[1] if step + 1 < len(ids) else 0):
-        prefetch(packed, op.weights + size * (ids[step + 1, column] + 1) * width)
+        prefetch(packed, op.weights + size * (np.int64(ids[step + 1, column]) + 1) * width)
 
 
 @inner(forceinline=True)
@@ -195,15 +192,14 @@ def _slide(op: Any, memory: Array) -> None:
         store(memory, op.y + kept + i, load(memory, op.x + i))
 
 
-@inner(inline="always")  # or it would be compiled twice
+@inner
 def _apply(
-    program: Array, packed: Array, memory: Array, seen: Array, first: int, stop: int, shift: int
+    program: Array, packed: Array, memory: Array, seen: Array, levels: Array, first: int
 ) -> bool:
-    """Layers `first` to before `stop`, the first reading `shift` further on. False if one waits."""
-    levels, _ = carve(memory, program[0].levels, np.uint8, (4 * (len(memory) - program[0].levels),))
-    for layer in range(first, stop):
+    """One step of the layers from `first` on. False if a window is still waiting."""
+    for layer in range(first, len(program)):
         op = program[layer]
-        x, y, n, exact = op.x + (shift if layer == first else 0), op.y, op.outputs, op.exact
+        x, y, n, exact = op.x, op.y, op.outputs, op.exact
         if op.kind == LINEAR:
             scale = _quantise(exact, memory, x, op.inputs, levels)
             _affine(exact, packed, op.weights, memory, x, op.inputs, y, n, levels, scale)
@@ -238,58 +234,49 @@ def _apply(
 
 
 @inner(forceinline=True)
-def _give(last: Any, memory: Array, row: Array) -> bool:
-    """Copy the output to `row`. True if its first value leads all the others by the margin."""
-    leads = True
+def _give(last: Any, memory: Array, out: Array, made: int) -> int:
     for i in range(last.outputs):
-        row[i] = memory[last.y + i]
-        leads &= i == 0 or row[0] - row[i] > last.margin
-    return leads
+        out[made, i] = memory[last.y + i]
+    return made + 1
 
 
-@kernel(_nrt=False)
-def run(
-    program: Array, packed: Array, ids: Array, rows: Array, ends: Array, memory: Array, out: Array
+@inner
+def _end_sentence(
+    program: Array, packed: Array, memory: Array, seen: Array, levels: Array, out: Array, made: int
 ) -> int:
-    """Take `ids` or `rows` (the other is empty); fill `out` and return how much of it.
+    """Feed zeros to each window in turn, which gives the steps that it holds; then forget all."""
+    for layer in range(len(program)):
+        op = program[layer]
+        for _ in range(op.mode if op.kind == WINDOW else 0):
+            for i in range(0, op.inputs, LANES):
+                store(memory, op.x + i, spread(0.0))
+            if _apply(program, packed, memory, seen, levels, layer):
+                made = _give(program[len(program) - 1], memory, out, made)
+        seen[WINDOWS + layer] = 0
+    for i in range(program[0].spare):
+        memory[i] = 0
+    return made
 
-    If there is a head, each step is tried one step early, as if the sentence ended there. That
-    output stands if its first value leads by the margin.
-    """
-    seen, _ = carve(memory, 0, np.int64, (WINDOWS + len(program),))
-    last, size = program[len(program) - 1], len(program)
-    head, window = last.head, program[last.head - 1]
-    step: Any = np.int64(0)  # a literal would compile `_look_up` a second time
-    made, ended, early = 0, 0, False
-    draining = drained = 0  # at a sentence's end: the window being fed zeros, and how many so far
-    while True:
-        first, stop, shift = 0, head if seen[GIVEN] else size, 0
-        ending = ended < len(ends) and ends[ended] <= seen[STEPS]
-        if early:
-            first, shift = head, window.inputs  # zeros follow the window
-        elif ending:
-            if draining == size:
-                for i in range(2, last.spare):
-                    memory[i] = 0
-                ended, draining = ended + 1, 0
-                continue
-            if program[draining].kind != WINDOW or drained == program[draining].mode:
-                draining, drained = draining + 1, 0
-                continue
-            first, drained = draining, drained + 1
-            for i in range(0, program[first].inputs, LANES):
-                store(memory, program[first].x + i, spread(0.0))
-        elif step < max(len(ids), len(rows)):
-            if len(ids):
-                _look_up(program[0], packed, ids, step, memory)
-            for i in range(rows.shape[1] if len(rows) else 0):
-                memory[program[0].x + i] = rows[step, i]
-            step, seen[STEPS] = step + 1, seen[STEPS] + 1
+
+@inner
+def network(
+    block: Any, rows: Array, out: Array, program: Array, packed: Array,
+    memory: Array, seen: Array, levels: Array,
+) -> int:  # fmt: skip
+    """`rows` are ids if the first layer is a look-up."""
+    zero: Any = np.int64(0)  # a literal would compile each helper a second time
+    ends, made, ended = ends_of(block), zero, 0
+    for step in range(len(rows) + 1):
+        while ended < len(ends) and ends[ended] <= seen[STEPS]:
+            made, ended = _end_sentence(program, packed, memory, seen, levels, out, made), ended + 1
+        if step == len(rows):
+            break
+        if program[0].kind == LOOKUP:
+            _look_up(program[0], packed, rows, step, memory)
         else:
-            return made
-
-        complete = _apply(program, packed, memory, seen, first, stop, shift) and not seen[GIVEN]
-        leads = complete and _give(last, memory, out[made])
-        made += leads if early else complete
-        seen[GIVEN] = early and leads
-        early = head < size and not (early or ending) and seen[WINDOWS + head - 1] >= window.mode
+            for i in range(rows.shape[1]):
+                memory[program[0].x + i] = rows[step, i]
+        seen[STEPS] += 1
+        if _apply(program, packed, memory, seen, levels, zero):
+            made = _give(program[len(program) - 1], memory, out, made)
+    return made

@@ -7,18 +7,16 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from tagstream.errors import TagstreamError
+from tagstream.jit import CompiledStep
 from tagstream.native.vectors import CACHE_LINE, GROUP, LANES, TILE, aligned_zeros
-from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
+from tagstream.pipeline.part import Part
 from tagstream.rnn import kernels
-from tagstream.rnn.kernels import run
 from tagstream.rnn.layers import Layer
 
 _KINDS = ("lookup", "linear", "elman", "gru", "window", "norm")
 _ACTIVATIONS = ("linear", "relu", "tanh", "sigmoid", "softmax")
 _MAX_WIDTH = 1 << 16
-_NO_IDS, _NO_ROWS = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
-_FLOAT, _ID = np.dtype(np.float32), np.dtype(np.int32)
+_FLOAT = np.dtype(np.float32)
 
 
 class Network(Part):
@@ -47,9 +45,8 @@ class Network(Part):
         self.look_ahead = sum(layer.after for layer in layers if layer.type == "window")
         self.program = program = np.zeros(len(layers), kernels.OPERATION)
         blocks: list[np.ndarray] = []
-        x = _round_up(2 * (kernels.WINDOWS + len(layers)), TILE)
         widest = 0 if self.reads_ids else width
-        y = x + _round_up(widest, TILE)
+        x, y = 0, _round_up(widest, TILE)
         for index, (layer, op) in enumerate(zip(layers, program, strict=True)):
             op["kind"], op["x"], op["y"] = _KINDS.index(layer.type), x, y
             op["inputs"], op["outputs"] = width, layer.width(width)
@@ -64,9 +61,12 @@ class Network(Part):
         self.gives = self.outputs = width
         self.packed = _aligned(blocks)
         cells = [layer.size for layer in layers if layer.type == "gru"]
-        program["spare"], program["head"] = y, len(layers)
-        program["levels"] = y = y + max(widest, 6 * max(cells, default=0)) + 4 * TILE
-        self.state_size = _round_up(y + widest // 2 + 2 * LANES, LANES)
+        program["spare"] = y
+        self.state = (
+            np.zeros(y + max(widest, 6 * max(cells, default=0)) + 4 * TILE, _FLOAT),
+            np.zeros(kernels.WINDOWS + len(layers), np.int64),
+            np.zeros(2 * _round_up(widest + LANES, TILE), np.uint8),  # for two quantised vectors
+        )
 
     def _pack_layer(self, index: int, layer: Layer, op: Any) -> dict[str, np.ndarray]:
         inputs, outputs = int(op["inputs"]), int(op["outputs"])
@@ -130,36 +130,21 @@ class Network(Part):
         self.require(np.isfinite(values).all(), f"its array {name!r} is not finite")
         return values
 
-    def start(self, options: Any = None) -> "NetworkState":
-        return NetworkState(self)
+    def start(self, options: Any = None) -> CompiledStep:
+        """From [n, k] ids or [n, inputs] values to the outputs of the steps now complete."""
+        return CompiledStep(
+            kernels.network,
+            takes=(np.int32, (0,)) if self.reads_ids else (_FLOAT, (self.takes,)),
+            gives=(_FLOAT, (self.outputs,)),
+            tables=(self.program, self.packed),
+            state=self.state,
+            holds=self.look_ahead,
+            failure="A feature id is beyond the end of the network's table.",
+        )
 
     def run(self, rows: np.ndarray) -> np.ndarray:
         """The outputs for one whole sentence."""
         return self.start().advance(rows, np.array([len(rows)], np.int64))
-
-
-class NetworkState(State):
-    def __init__(self, network: Network) -> None:
-        self.network = network
-        self.memory = np.zeros(network.state_size, _FLOAT)
-
-    def push(self, rows: np.ndarray, steps: Steps) -> np.ndarray:
-        return self.advance(rows, steps.ends)
-
-    def advance(self, rows: np.ndarray, ends: np.ndarray = NO_ENDS) -> np.ndarray:
-        """Take [n, k] ids or [n, inputs] values; give the outputs of the steps now complete."""
-        network, ids = self.network, _NO_IDS
-        if network.reads_ids:
-            ids, rows = np.ascontiguousarray(rows, _ID), _NO_ROWS
-            fits = ids.ndim == 2
-        else:
-            rows = np.ascontiguousarray(rows, _FLOAT)
-            fits = rows.shape[1:] == (network.takes,)
-        if not fits:
-            raise TagstreamError("The features do not have the shape that the network takes.")
-        out = np.empty((len(ids) + len(rows) + network.look_ahead, network.outputs), _FLOAT)
-        made = run(network.program, network.packed, ids, rows, ends, self.memory, out)
-        return out[:made] if network.look_ahead else out
 
 
 def _pack(bias: np.ndarray, weights: np.ndarray, scale: np.ndarray | None = None) -> np.ndarray:

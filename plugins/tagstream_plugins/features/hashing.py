@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tagstream.jit import inner, kernel
+from tagstream.jit import codes_of, ends_of, inner, kernel
 from tagstream.native.vectors import prefetch
 from tagstream_plugins.tokenizers.characters import FOLDED, MARK, SPACE, UPPER
 
@@ -48,14 +48,14 @@ def _slot(table: Array, key: int) -> int:
     return slot
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def fill(table: Array, keys: Array, values: Array) -> None:
     for i in range(len(keys)):
         slot = _slot(table, np.int64(keys[i]))
         table[slot, 0], table[slot, 1] = keys[i], values[i]
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def list_keys(codes: Array, offsets: Array, plain: Array, keys: Array) -> None:
     """The key of each word of a word list."""
     for i in range(len(keys)):
@@ -90,21 +90,13 @@ def _part(token: Array, tail: bool, kinds: Array, plain: Array, listed: Array) -
     return -1
 
 
-@kernel(_nrt=False)
-def extract(
-    codes: Array,
-    base: int,
-    spans: Array,
-    ends: Array,
-    templates: Array,
-    kinds: Array,
-    plain: Array,
-    listed: Array,
-    rows: Array,
-    memory: Array,
-    ids: Array,
-) -> None:
+@inner
+def one_hot(
+    block: Any, spans: Array, ids: Array, templates: Array, kinds: Array, plain: Array,
+    listed: Array, rows: Array, memory: Array,
+) -> int:  # fmt: skip
     """Fill `ids` with each step's row for each template, or its key if `rows` is empty."""
+    codes, base, ends = codes_of(block), block.base, ends_of(block)
     ended, seed = 0, np.int64(SEED)
     for step in range(len(spans) + 1):
         while ended < len(ends) and ends[ended] <= memory[STEPS]:
@@ -153,3 +145,4 @@ def extract(
                 found = listed[_slot(listed, key), 1]
                 key = _key(_mix(seed, np.int64(found)), LIST * 64 + n)
             ids[step, column] = rows[_slot(rows, key), 1] if len(rows) else key
+    return len(spans)

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 
-from tagstream.errors import TagstreamError
-from tagstream.pipeline.part import Part, State, Steps
+from tagstream.jit import CompiledStep
+from tagstream.pipeline.part import Part
 from tagstream_plugins.features import mfcc_kernels as kernels
 from tagstream_plugins.tokenizers.audio import AudioTokenizer, Rate
 
@@ -80,14 +80,12 @@ class Mfcc(Part):
         first = used.argmax(axis=1)
         self.bins = np.column_stack([first, first + used.sum(axis=1)])
         self.standard = np.stack([self._optional("mean", 0), self._optional("scale", 1)])
-        self.settings = (
-            self.hop,
-            config.stack,
-            config.floor,
-            config.appendEnergy,
-            config.noise_reduction,
-            config.mean_seconds / config.winstep,
-        )
+        self.wait = self.look_ahead * config.stack  # in frames
+        settings = (
+            self.hop, config.stack, config.deltas, self.wait, config.floor,
+            config.mean_seconds / config.winstep, config.appendEnergy, config.noise_reduction,
+        )  # fmt: skip
+        self.settings = np.array([settings], kernels.SETTINGS)
 
     def _optional(self, name: str, default: float) -> np.ndarray:
         if name not in self.arrays:
@@ -103,54 +101,30 @@ class Mfcc(Part):
             AudioTokenizer.Config(config.samplerate, self.takes, hop, config.preemph, padding)
         )
 
-    def start(self, options: Any = None) -> "MfccState":
-        return MfccState(self)
+    def start(self, options: Any = None) -> CompiledStep:
+        """The background and the running mean belong to the microphone, so they outlast a flush."""
+        config, size = self.config, len(self.order)
+        spectral = self.window, self.twiddles, self.order, self.filters, self.bins
+        shapes: Any = (
+            (kernels.MEMORY_ROWS, config.nfilt + 1),
+            (2, 2, size - 1),
+            size,
+            config.nfilt + 1,
+        )
+        ring = np.zeros((2 * self.wait + config.stack, config.numcep), np.float32)
+        return CompiledStep(
+            kernels.mfcc,
+            takes=(np.float64, (self.takes,)),
+            gives=(np.float32, (self.gives,)),
+            tables=(*spectral, self.cosines, self.standard, self.settings),
+            state=(*map(np.zeros, (*shapes, config.numcep)), ring, np.zeros(3, np.int64)),
+            holds=self.look_ahead,
+        )
 
     def run(self, audio: Any, options: Any = None) -> np.ndarray:
         """The rows for one whole recording. `options.rate` is its rate, if not the samplerate."""
         steps = self.tokenizer().start(options).push(audio, True)
         return self.start().push(steps, steps)
-
-
-class MfccState(State):
-    """The background and the running mean belong to the microphone, so they outlast a flush."""
-
-    def __init__(self, part: Mfcc) -> None:
-        self.part = part
-        self.memory = np.zeros((kernels.MEMORY_ROWS, part.config.nfilt + 1))
-        self.steps = 0
-        self.held = np.empty((0, part.config.numcep), np.float32)
-        self.given = 0  # how many of the held frames are there only as context
-
-    def push(self, block: Steps, steps: Steps) -> np.ndarray:
-        part = self.part
-        samples = np.ascontiguousarray(block.data, np.float64)
-        if samples.shape[1:] != (part.takes,):
-            raise TagstreamError(f"This MFCC part takes steps of {part.takes} samples.")
-        frames = kernels.cepstra(
-            samples, part.window, part.twiddles, part.order, part.filters, part.bins, part.cosines,
-            part.standard, self.memory, *part.settings,
-        )  # fmt: skip
-        if part.config.deltas:
-            frames = self._add_deltas(frames, steps.ends)
-        self.steps += len(samples)
-        return frames.reshape(-1, part.gives)
-
-    def _add_deltas(self, frames: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        if not len(ends):
-            return self._release(frames, False)
-        *closed, rest = np.split(frames, (ends - self.steps) * self.part.config.stack)
-        return np.vstack([*(self._release(f, True) for f in closed), self._release(rest, False)])
-
-    def _release(self, frames: np.ndarray, end: bool) -> np.ndarray:
-        config = self.part.config
-        wait = self.part.look_ahead * config.stack
-        frames = np.concatenate([self.held, frames])
-        ready = len(frames) if end else max(self.given, len(frames) - wait)
-        rows = kernels.with_deltas(frames, config.deltas)[self.given : ready]
-        spent = ready if end else max(0, ready - wait)
-        self.held, self.given = frames[spent:], ready - spent
-        return rows
 
 
 def _mel_tables(config: Mfcc.Config) -> tuple[np.ndarray, np.ndarray]:

@@ -11,8 +11,17 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from tagstream.jit import FAST, inner, intrinsic, kernel
+from tagstream.jit import FAST, ends_of, inner, intrinsic
 
+Array = np.ndarray
+
+SETTINGS = np.dtype(
+    [(name, "i8") for name in ("hop", "stack", "deltas", "wait")]
+    + [("floor", "f8"), ("mean_frames", "f8"), ("append_energy", "?"), ("reduce_noise", "?")],
+    align=True,
+)
+# A stream counts its steps, and its utterance's frames and how many of those it has given.
+STEPS, FRAMES, GIVEN = range(3)
 DELTA_REACH = 2
 EPSILON = float(np.finfo(float).eps)
 
@@ -71,12 +80,12 @@ def _butterflies(typing: Any, source: Any, target: Any, twiddles: Any, half: Any
 
 @inner(fastmath=FAST)
 def _power(
-    samples: np.ndarray,
-    window: np.ndarray,
-    twiddles: np.ndarray,
-    order: np.ndarray,
-    work: np.ndarray,
-    power: np.ndarray,
+    samples: Array,
+    window: Array,
+    twiddles: Array,
+    order: Array,
+    work: Array,
+    power: Array,
 ) -> None:
     """The squared spectrum, from a complex FFT of half the size over even and odd samples."""
     size, pairs, stages = work.shape[2], len(window) // 2, len(twiddles) - 1
@@ -103,9 +112,7 @@ def _power(
 
 
 @inner(fastmath=FAST)
-def _band_energies(
-    power: np.ndarray, filters: np.ndarray, bins: np.ndarray, energies: np.ndarray
-) -> None:
+def _band_energies(power: Array, filters: Array, bins: Array, energies: Array) -> None:
     """Each band's energy, and last the whole frame's."""
     for band in range(len(filters)):
         total = 0.0
@@ -119,7 +126,7 @@ def _band_energies(
 
 
 @inner
-def _follow_background(energies: np.ndarray, memory: np.ndarray, subtract: bool) -> bool:
+def _follow_background(energies: Array, memory: Array, subtract: bool) -> bool:
     """Track, and perhaps subtract, each background. True if the frame may be speech."""
     background = memory[BACKGROUND]
     memory[COUNTS, 0] += 1
@@ -134,7 +141,7 @@ def _follow_background(energies: np.ndarray, memory: np.ndarray, subtract: bool)
 
 
 @inner
-def _subtract_mean(row: np.ndarray, memory: np.ndarray, speech: bool, span: float) -> None:
+def _subtract_mean(row: Array, memory: Array, speech: bool, span: float) -> None:
     """Only speech moves the mean, or a long pause would leave it at the room's noise."""
     memory[COUNTS, 1] += speech
     rate = speech / max(1.0, min(span, PRIOR_FRAMES + memory[COUNTS, 1]))
@@ -143,64 +150,95 @@ def _subtract_mean(row: np.ndarray, memory: np.ndarray, speech: bool, span: floa
         row[c] -= memory[MEAN, c]
 
 
-@kernel(fastmath=FAST)
-def cepstra(
-    steps: np.ndarray,
-    window: np.ndarray,
-    twiddles: np.ndarray,
-    order: np.ndarray,
-    filters: np.ndarray,
-    bins: np.ndarray,
-    cosines: np.ndarray,
-    standard: np.ndarray,
-    memory: np.ndarray,
-    hop: int,
-    stack: int,
-    floor: float,
-    append_energy: bool,
-    reduce_noise: bool,
-    mean_frames: float,
-) -> np.ndarray:
-    """float32 [len(steps) * stack, numcep]."""
+@inner(fastmath=FAST)
+def _cepstrum(
+    samples: Array, window: Array, twiddles: Array, order: Array, filters: Array, bins: Array,
+    cosines: Array, standard: Array, settings: Any, memory: Array, work: Array, power: Array,
+    energies: Array, row: Array,
+) -> None:  # fmt: skip
+    """One frame's coefficients, in `row`."""
     count, bands = cosines.shape
-    out = np.empty((len(steps) * stack, count), np.float32)
-    work, power = np.empty((2, 2, len(order) - 1)), np.empty(len(order))
-    energies, row = np.empty(bands + 1), np.empty(count)
-    for frame in range(len(out)):
-        _power(steps[frame // stack, frame % stack * hop :], window, twiddles, order, work, power)
-        _band_energies(power, filters, bins, energies)
-        speech = False
-        if (reduce_noise or mean_frames > 0) and energies[bands] > EPSILON:
-            speech = _follow_background(energies, memory, reduce_noise)
-        for band in range(bands + 1):
-            energy = energies[band] + floor
-            energies[band] = math.log(energy if energy > 0 else EPSILON)
-        for c in range(count):
-            total = 0.0
-            for band in range(bands):
-                total += energies[band] * cosines[c, band]
-            if append_energy and c == 0:
-                total = float(energies[bands])
-            row[c] = (total - standard[0, c]) * standard[1, c]
-        if mean_frames > 0:
-            _subtract_mean(row, memory, speech, mean_frames)
-        for c in range(count):
-            out[frame, c] = row[c]
-    return out
+    _power(samples, window, twiddles, order, work, power)
+    _band_energies(power, filters, bins, energies)
+    speech = False
+    if (settings.reduce_noise or settings.mean_frames > 0) and energies[bands] > EPSILON:
+        speech = _follow_background(energies, memory, settings.reduce_noise)
+    for band in range(bands + 1):
+        energy = energies[band] + settings.floor
+        energies[band] = math.log(energy if energy > 0 else EPSILON)
+    for c in range(count):
+        total = 0.0
+        for band in range(bands):
+            total += energies[band] * cosines[c, band]
+        if settings.append_energy and c == 0:
+            total = float(energies[bands])
+        row[c] = (total - standard[0, c]) * standard[1, c]
+    if settings.mean_frames > 0:
+        _subtract_mean(row, memory, speech, settings.mean_frames)
 
 
-@kernel
-def with_deltas(frames: np.ndarray, orders: int) -> np.ndarray:
-    """Each frame followed by its slopes over ±DELTA_REACH frames, the edge frames repeated."""
-    length, count = frames.shape
-    out = np.empty((length, count * (1 + orders)), np.float32)
-    for t in range(length):
-        for c in range(count):
-            out[t, c] = frames[t, c]
-    for first in range(0, count * orders, count):
-        for t in range(length):
-            far_past, past = out[max(t - 2, 0)], out[max(t - 1, 0)]
-            soon, later = out[min(t + 1, length - 1)], out[min(t + 2, length - 1)]
-            for c in range(first, first + count):
-                out[t, c + count] = (soon[c] - past[c] + 2 * (later[c] - far_past[c])) / 10
-    return out
+@inner(forceinline=True)
+def _slope(far_past: float, past: float, soon: float, later: float) -> Any:
+    return np.float32((soon - past + 2 * (later - far_past)) / 10)
+
+
+@inner
+def _delta(ring: Array, frames: int, t: int, c: int) -> Any:
+    """A coefficient's slope over ±DELTA_REACH of the utterance's frames, its edges repeated."""
+    t, last, size = min(max(t, 0), frames - 1), frames - 1, len(ring)
+    far_past, past = ring[max(t - 2, 0) % size, c], ring[max(t - 1, 0) % size, c]
+    return _slope(
+        far_past, past, ring[min(t + 1, last) % size, c], ring[min(t + 2, last) % size, c]
+    )
+
+
+@inner
+def _release(settings: Any, ring: Array, counts: Array, until: int, out: Array, made: int) -> int:
+    """Give the utterance's steps whose frames lie before `until`, each frame with its deltas."""
+    frames, count = counts[FRAMES], ring.shape[1]
+    while counts[GIVEN] < until:
+        at = 0
+        for t in range(counts[GIVEN], counts[GIVEN] + settings.stack):
+            frame = ring[t % len(ring)]
+            for c in range(count):
+                out[made, at + c] = frame[c]
+            for c in range(count if settings.deltas else 0):
+                out[made, at + count + c] = _delta(ring, frames, t, c)
+            for c in range(count if settings.deltas > 1 else 0):
+                far_past, past = _delta(ring, frames, t - 2, c), _delta(ring, frames, t - 1, c)
+                soon, later = _delta(ring, frames, t + 1, c), _delta(ring, frames, t + 2, c)
+                out[made, at + 2 * count + c] = _slope(far_past, past, soon, later)
+            at += count * (1 + settings.deltas)
+        counts[GIVEN] += settings.stack
+        made += 1
+    return made
+
+
+@inner
+def mfcc(
+    block: Any, steps: Array, out: Array, window: Array, twiddles: Array, order: Array,
+    filters: Array, bins: Array, cosines: Array, standard: Array, every_setting: Array,
+    memory: Array, work: Array, power: Array, energies: Array, row: Array, ring: Array,
+    counts: Array,
+) -> int:  # fmt: skip
+    """`ring` holds the utterance's latest frames, until their deltas are known."""
+    settings, ends, ended = every_setting[0], ends_of(block), 0
+    made: Any = np.int64(0)
+    for step in range(len(steps) + 1):
+        while ended < len(ends) and ends[ended] <= counts[STEPS]:
+            made, ended = _release(settings, ring, counts, counts[FRAMES], out, made), ended + 1
+            counts[FRAMES] = counts[GIVEN] = 0
+        if step == len(steps):
+            break
+        for frame in range(settings.stack):
+            _cepstrum(
+                steps[step, frame * settings.hop :], window, twiddles, order, filters, bins,
+                cosines, standard, settings, memory, work, power, energies, row,
+            )  # fmt: skip
+            kept = ring[counts[FRAMES] % len(ring)]
+            for c in range(len(row)):
+                kept[c] = row[c]
+            counts[FRAMES] += 1
+        counts[STEPS] += 1
+        made = _release(settings, ring, counts, counts[FRAMES] - settings.wait, out, made)
+    return made

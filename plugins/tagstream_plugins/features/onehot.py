@@ -10,11 +10,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from tagstream.errors import TagstreamError
+from tagstream.jit import OFFSETS, CompiledStep
 from tagstream.native.vectors import aligned_zeros
-from tagstream.pipeline.part import Part, State, Steps, Text
+from tagstream.pipeline.part import Part, Steps, Text
 from tagstream_plugins.features import hashing
-from tagstream_plugins.features.hashing import MAX_GRAM, MEMORY, extract
+from tagstream_plugins.features.hashing import MAX_GRAM, MEMORY
 from tagstream_plugins.tokenizers.characters import FOLDED, kinds, plain_forms
 
 _KINDS = ("word", "gram", "list", "prefix", "suffix", "letter", "shape", "gap", "head", "tail")
@@ -102,26 +102,10 @@ class OneHot(Part):
             keys = self.array("keys", np.int32, None)
             self.rows, self.gives = _table(keys, np.arange(len(keys))), len(keys)
 
-    def start(self, options: Any = None) -> "Extracting":
-        return Extracting(self)
-
-
-class Extracting(State):
-    def __init__(self, features: OneHot) -> None:
-        self.features = features
-        self.memory = np.zeros(MEMORY, _INT)
-
-    def push(self, _: Steps, steps: Steps) -> np.ndarray:
-        part, text, spans = self.features, steps.data, steps.spans
-        if type(text) is not Text or spans.shape[1:] != (2,):
-            raise TagstreamError("One-hot features need the steps of a text tokenizer.")
-        ids = np.empty((len(spans), part.width), _ID)
-        extract(
-            text.codes, text.base, spans, steps.ends,
-            part.templates, part.kinds, part.plain, part.listed, part.rows,
-            self.memory, ids,
-        )  # fmt: skip
-        return ids
+    def start(self, options: Any = None) -> CompiledStep:
+        tables = self.templates, self.kinds, self.plain, self.listed, self.rows
+        memory = np.zeros(MEMORY, _INT)
+        return CompiledStep(hashing.one_hot, OFFSETS, (_ID, (self.width,)), tables, [memory])
 
 
 def _plain_forms(variants: np.ndarray) -> np.ndarray:

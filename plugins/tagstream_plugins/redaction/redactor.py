@@ -49,10 +49,9 @@ class Redactor(Filter):
         **options: Any,
     ) -> None:
         self.options = chosen = build_options(RedactionOptions, options)
-        hasty = model == DEFAULT_MODEL  # only it is known to lose no name by deciding early
         if isinstance(model, str) and model in registry().entries["models"]:
             model = _load_registered(model)
-        self._suspects = suspects(load(model), chosen.threshold, hasty)
+        self._suspects = suspects(load(model), chosen.threshold)
         self.mapping = {} if mapping is None else mapping
         numbered = chosen.numbered or mapping is not None
         self._numbering = Numbering(self.mapping) if numbered else None
@@ -106,7 +105,8 @@ class Redactor(Filter):
             return ""
         self.closed, draft = True, self._draft
         text, self._unread = draft.add(self._unread, True), ""
-        return self._apply_rules(*self._read(text, draft.base, draft.at, True), True)
+        verdict, safe, found = self._read(text, draft.base, draft.at, True)
+        return self._apply_rules(verdict, safe, found, True)
 
     def _begin(self) -> None:
         self._read, self._kept_for_read = self._gate.reader(self._suspects.start())

@@ -8,11 +8,10 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-import tagstream
 from tagstream.channels import Command, Input, printable
 from tagstream.cli.flags import add_flags, given, registered
 from tagstream.cli.notices import say
-from tagstream.cli.running import add_format_flag, find_format, run
+from tagstream.cli.running import add_format_flag, add_then_flag, chained, find_format, run
 from tagstream.errors import TagstreamError
 
 if TYPE_CHECKING:
@@ -28,6 +27,7 @@ class Listen(Command):
         add("--device", help="a microphone's number, or part of its name")
         add("--list-devices", action="store_true", help="show the microphones and exit")
         add("--seconds", metavar="X", type=float, help="stop after this long (default: at Ctrl-C)")
+        add_then_flag(parser)
         add_format_flag(parser)
         for flag in ("--rate", "--channels"):  # the device decides them, so hide the task's
             add(flag, help=SUPPRESS)
@@ -50,7 +50,7 @@ class Listen(Command):
             say(f"warning: {loss_message(start, seconds)}")
 
         microphone = Microphone(arguments.device, arguments.seconds, report_loss)
-        model = tagstream.load(arguments.model)
+        model = chained(arguments)
         [options] = given(arguments, model.task.Options, subject=arguments.model)
         model = ready_for(microphone, model, **options)
         out = find_format(arguments.format, model)(sys.stdout, model)

@@ -1,10 +1,10 @@
-"""The kernel that cuts text into words or characters. Words follow Universal Dependencies."""
+"""The step that cuts text into words or characters."""
 
 from typing import Any
 
 import numpy as np
 
-from tagstream.jit import inner, kernel
+from tagstream.jit import end_sentence, inner
 from tagstream_plugins.tokenizers.characters import (
     CASELESS,
     DIGIT,
@@ -27,34 +27,24 @@ MEMORY = VIEW + 2 * (MAX_TOKEN + 3)
 MAX_GAP = 256  # so much white space ends a sentence, as a blank line does
 
 DOT, COMMA, COLON, SLASH, AT, HASH, QUOTE, HYPHEN, PERCENT, UNDERSCORE, CR, LF = b".,:/@#'-%_\r\n"
-LETTER_I, LETTER_N, LETTER_T = b"int"
+LETTER_I = ord("i")
 JOINER, FIRST_FLAG, LAST_FLAG = 0x200D, 0x1F1E6, 0x1F1FF
 
 
-def _packed(words: str) -> Array:
-    """Words of up to eight ASCII letters, each as one number."""
-    return np.array([int.from_bytes(word.encode()) for word in words.split()])
+def packed(words: str) -> Array:
+    """Words of up to eight ASCII characters, each as one number."""
+    return np.array([int.from_bytes(word.encode()) for word in words.split()], np.int64)
 
 
 def _marks(characters: str) -> Array:
     return np.array([ord(character) for character in characters])
 
 
-CLITICS = _packed("s re ve ll d m")
-ORDINALS = _packed("st nd rd th s")
-SCHEMES = _packed("http https ftp")
+# A language's `rules` are a row of packed words over a row of what each is. The lowest bits are the
+# length of its second part, if it is really two words.
+SECOND, CLITIC, ORDINAL, ABBREVIATION = 7, 8, 16, 32
+SCHEMES = packed("http https ftp")
 WWW = int.from_bytes(b"www")
-ABBREVIATIONS = _packed(
-    "mr mrs ms dr prof st jr sr inc corp ltd co vs mt gen sen rep gov lt col capt sgt rev dept ave "
-    "jan feb aug sept oct nov dec approx ext"
-)
-# Written as one word, but two: by the length of the second.
-ENDS_IN_ONE = _packed("im thats whats theres hes shes")
-ENDS_IN_TWO = _packed(
-    "dont cant wont didnt doesnt isnt wasnt arent werent havent hasnt couldnt wouldnt shouldnt "
-    "aint gonna wanna gotta outta ive youre theyre youve"
-)
-ENDS_IN_THREE = _packed("cannot alot")
 STOPS, SINGLES, CLOSERS = _marks(".!?"), _marks('"()[]{}'), _marks(".,;:!?)]}>\"'")
 EYES, MOUTHS, IN_ADDRESS = _marks(":;="), _marks(")("), _marks("._-+")
 
@@ -72,12 +62,20 @@ def _among(value: int, values: Array) -> bool:
 
 @inner
 def _pack(c: Array) -> int:
-    packed = 0
+    word = 0
     for code in c:
         if code > 127 or len(c) > 8:
             return -1
-        packed = packed << 8 | code
-    return packed
+        word = word << 8 | code
+    return word
+
+
+@inner
+def _rule(c: Array, rules: Array) -> int:
+    word, found = _pack(c), 0
+    for i in range(rules.shape[1]):
+        found |= rules[1, i] if rules[0, i] == word else 0
+    return found
 
 
 @inner
@@ -131,54 +129,54 @@ def _address_end(c: Array, k: Array, n: int, i: int) -> int:
 
 
 @inner
-def _number_end(c: Array, k: Array) -> int:
+def _number_end(c: Array, k: Array, rules: Array) -> int:
     i = 1
     while k[i] == DIGIT or k[i] == MARK or _inside_number(c, k, i):
         i += 1
     unit = i
     while k[unit] <= UPPER:
         unit += 1
-    is_unit = k[unit] != DIGIT and not _among(_pack(c[i:unit]), ORDINALS)
+    is_unit = k[unit] != DIGIT and not _rule(c[i:unit], rules) & ORDINAL
     return i if is_unit else _letters_end(k, i)  # 5|pm, but 1st and 3f9a
 
 
 @inner
-def _spelt_word_end(c: Array, k: Array, i: int) -> int:
+def _spelt_word_end(c: Array, k: Array, i: int, rules: Array) -> int:
     """The end of a word whose first letters end at `i`."""
     while (c[i] == QUOTE or c[i] == UNDERSCORE) and k[i + 1] <= CASELESS:
         after = _letters_end(k, i + 1)
-        if c[i] == QUOTE and _among(_pack(c[i + 1 : after]), CLITICS):
+        if c[i] == QUOTE and _rule(c[i:after], rules) & CLITIC:
             return i
-        if after == i + 2 and c[i] == QUOTE and c[i - 1] == LETTER_N and c[i + 1] == LETTER_T:
+        if c[i] == QUOTE and _rule(c[i - 1 : after], rules) & CLITIC:  # n't
             return i - 1 if i > 1 else after
         i = after
-    word = _pack(c[:i])
+    rule = _rule(c[:i], rules)
     if c[i] == DOT and c[i + 1] != DOT:
-        if _among(word, ABBREVIATIONS):
+        if rule & ABBREVIATION:
             return i + 1
         if i == 1:
             while k[i + 1] <= UPPER and k[i + 2] > DIGIT and c[i] == DOT:
                 i += 2
             is_initial = i > 1 or (k[0] == UPPER and c[0] != LETTER_I)
             return i + 1 if is_initial and c[i] == DOT else i
-    if _among(word, ENDS_IN_ONE):
-        return i - 1
-    return i - 2 if _among(word, ENDS_IN_TWO) else i - 3 if _among(word, ENDS_IN_THREE) else i
+    return i - (rule & SECOND)
 
 
 @inner
-def _word_end(c: Array, k: Array, n: int, may_be_handle: bool) -> int:
+def _word_end(c: Array, k: Array, n: int, may_be_handle: bool, rules: Array) -> int:
     one: Any = np.int64(1)  # a literal would compile each helper a second time
     if k[0] <= CASELESS:
         i = _letters_end(k, one)
         address = _address_end(c, k, n, i) if i < n else 0
-        return address or (_number_end(c, k) if k[0] == DIGIT else _spelt_word_end(c, k, i))
+        if address:
+            return address
+        return _number_end(c, k, rules) if k[0] == DIGIT else _spelt_word_end(c, k, i, rules)
     i = one
     if k[0] == UNSPACED:
         while k[i] == UNSPACED or k[i] == MARK:
             i += 1
         return i
-    if c[0] == QUOTE and _among(_pack(c[1 : _letters_end(k, one)]), CLITICS):
+    if c[0] == QUOTE and _rule(c[: _letters_end(k, one)], rules) & CLITIC:
         return _letters_end(k, one)
     if (c[0] == AT or c[0] == HASH) and k[1] <= UPPER and may_be_handle:
         while k[i] <= CASELESS or k[i] == MARK or c[i] == UNDERSCORE:
@@ -194,9 +192,16 @@ def _word_end(c: Array, k: Array, n: int, may_be_handle: bool) -> int:
     return max(i, _character_end(c, k))
 
 
-@inner(inline="always")  # or its helpers would be compiled once more
+@inner
 def _token_length(
-    codes: Array, at: int, mode: int, flush: bool, kinds: Array, plain: Array, view: Array
+    codes: Array,
+    at: int,
+    mode: int,
+    flush: bool,
+    kinds: Array,
+    plain: Array,
+    rules: Array,
+    view: Array,
 ) -> int:
     """The length of the token at `at`, or 0 if text that is yet to come could change it."""
     c, k, n = view[: MAX_TOKEN + 3], view[MAX_TOKEN + 3 :], 0
@@ -209,31 +214,21 @@ def _token_length(
     is_open = n < MAX_TOKEN and at + n == len(codes) and not flush
     if mode < CHARACTERS:
         may_be_handle = mode == WORDS and (at == 0 or kinds[codes[at - 1]] > CASELESS)
-        return 0 if is_open else _word_end(c, k, n, may_be_handle)
+        return 0 if is_open else _word_end(c, k, n, may_be_handle, rules)
     is_run = mode == CHARACTERS_AND_RUNS and k[0] <= DIGIT
     length = _run_end(c, k) if is_run else _character_end(c, k)
     undecided = is_run and k[length - 1] == DIGIT and c[length] in (DOT, COMMA)
     return 0 if is_open and length + undecided >= n else length
 
 
-@kernel(_nrt=False)
+@inner
 def scan(
-    codes: Array,
-    base: int,
-    mode: int,
-    flush: bool,
-    kinds: Array,
-    plain: Array,
+    block: Any, codes: Array, out: Array, mode: int, kinds: Array, plain: Array, rules: Array,
     state: Array,
-    out: Array,
-    ends: Array,
-) -> tuple[int, int]:
-    """Fill `out` with the spans of the tokens now complete, and `ends`; return how many of each.
-
-    Both need room for one more than the number of characters. A word is complete at the next
-    white space, a character at the next character.
-    """
-    at, made, ended = state[CURSOR] - base, 0, 0
+) -> int:  # fmt: skip
+    """A word is complete at the next white space, a character at the next character."""
+    base, flush = block.base, block.flush > 0
+    at, made = state[CURSOR] - base, 0
     while at <= len(codes):
         if at == len(codes) or kinds[codes[at]] >= SPACE:
             if at < len(codes):
@@ -242,8 +237,8 @@ def scan(
                 state[SPACES] += 1
             over = state[BREAKS] > 1 or state[SPACES] >= MAX_GAP or (flush and at == len(codes))
             if over and state[ENDED] < state[STEPS]:
-                ends[ended] = state[ENDED] = state[STEPS]
-                ended += 1
+                state[ENDED] = state[STEPS]
+                end_sentence(block, state[STEPS])
             if at == len(codes):
                 break
             at += 1
@@ -256,12 +251,12 @@ def scan(
             if alone and kinds[codes[at + 1]] != MARK and kinds[codes[at + 1]] != SYMBOL:
                 length = 1
         if not length:
-            length = _token_length(codes, at, mode, flush, kinds, plain, state[VIEW:])
+            length = _token_length(codes, at, mode, flush, kinds, plain, rules, state[VIEW:])
         if not length:
             break
         out[made, 0], out[made, 1] = base + at, base + at + length
         made, at = made + 1, at + length
         state[STEPS] += 1
         state[BREAKS] = state[SPACES] = 0
-    state[CURSOR] = base + at
-    return made, ended
+    block.settled = state[CURSOR] = base + at
+    return made

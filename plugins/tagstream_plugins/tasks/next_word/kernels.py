@@ -19,7 +19,7 @@ def _offer(word: int, score: float, words: Array, scores: Array) -> None:
         words[at], scores[at] = word, score
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def rank_rows(rows: Array, following: Array, scores: Array) -> None:
     for step in range(len(rows)):
         for word in range(rows.shape[1]):
@@ -41,7 +41,7 @@ def _find(starts: Array, successors: Array, context: int, word: int) -> int:
     return -1
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def predict(
     backoff: Array,
     starts: Array,

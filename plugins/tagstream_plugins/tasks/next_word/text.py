@@ -49,7 +49,7 @@ def choose_tokenizer(lines: list[str], unit: str) -> Part:
     crowded = len(sample) > SPACED * len(sample.split())
     if unit == "character" or (unit == "auto" and crowded and is_unspaced(sample)):
         return CharacterTokenizer({"runs": True})
-    return WordTokenizer()
+    return WordTokenizer.suiting([sample])
 
 
 def tokenize(tokenizer: Part, lines: list[str]) -> list[list[str]]:

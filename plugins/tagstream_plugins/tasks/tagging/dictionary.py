@@ -12,8 +12,14 @@ import numpy as np
 
 from tagstream.decode import Viterbi
 from tagstream.errors import TagstreamError
-from tagstream.pipeline.part import Part, State, Steps, Text
-from tagstream_plugins.tasks.tagging.dictionary_kernels import NO_TAG, build_trie, mask, match
+from tagstream.jit import CompiledStep
+from tagstream.pipeline.part import Part, Text
+from tagstream_plugins.tasks.tagging.dictionary_kernels import (
+    MEMORY,
+    NO_TAG,
+    build_trie,
+    dictionary,
+)
 from tagstream_plugins.tasks.tagging.labeller import MAX_SPAN, SpanLabeller
 from tagstream_plugins.tasks.tagging.word_states import WordStates
 from tagstream_plugins.tokenizers.characters import kinds
@@ -84,33 +90,14 @@ class Dictionary(Part):
         self.takes = self.gives = len(self.roles)
         self.look_ahead = trie.longest  # a step must know whether an entry begins after it
 
-    def start(self, options: Any) -> "Masking":
-        return Masking(self)
-
-
-class Masking(State):
-    """Steps queue twice: until the dictionary has marked them, then until their scores come."""
-
-    def __init__(self, dictionary: Dictionary) -> None:
-        self.dictionary, self.released = dictionary, 0
-        self.unmarked = np.empty((0, 2), np.int64)
-        self.marks = np.empty((0, 2), np.int32)
-        self.scores = np.empty((0, len(dictionary.roles)), np.float32)
-
-    def push(self, scores: np.ndarray, steps: Steps) -> np.ndarray:
-        part, text = self.dictionary, steps.data
-        if type(text) is not Text or scores.shape[1:] != self.scores.shape[1:]:
-            raise TagstreamError("A dictionary needs a text tokenizer and a score for each state.")
-        spans = np.concatenate([self.unmarked, steps.spans])
-        ends = steps.ends - self.released
-        new = match(
-            text.codes, spans - text.base, ends - len(self.marks),
-            part.trie.edges, part.trie.nodes, kinds(), part.unspaced,
-        )  # fmt: skip
-        marks = np.concatenate([self.marks, new])
-        scores = np.concatenate([self.scores, scores], dtype=np.float32)
-        ready = min(len(scores), max(len(marks) - 1, ends[-1] if len(ends) else 0))
-        mask(scores[:ready], marks, part.roles)
-        self.unmarked, self.marks, self.scores = spans[len(new) :], marks[ready:], scores[ready:]
-        self.released += ready
-        return scores[:ready]
+    def start(self, options: Any) -> CompiledStep:
+        scores, waiting = (np.float32, (len(self.roles),)), self.look_ahead + 2
+        return CompiledStep(
+            dictionary,
+            takes=scores,
+            gives=scores,
+            tables=(self.trie.edges, self.trie.nodes, kinds(), self.unspaced, self.roles),
+            state=(np.zeros(MEMORY, np.int64), np.zeros(waiting, scores)),
+            growing=[np.zeros((waiting + MAX_SPAN, 2), np.int64)],
+            holds=waiting,
+        )

@@ -4,15 +4,19 @@ A trie's `edges` are an open-addressed table of (parent and character, child). N
 so a child of 0 means that there is none. Each node has (flags, tag).
 """
 
+from typing import Any
+
 import numpy as np
 
-from tagstream.jit import inner, kernel
+from tagstream.jit import FULL, codes_of, ends_of, hold, inner, kernel, queued, spans_of
 from tagstream_plugins.tokenizers.characters import LINE_BREAK, SPACE
 
 Array = np.ndarray
 
 IS_ENTRY, HAS_CHILDREN = 1, 2  # a node's flags
-BEGINS, GOES_ON, ENDS = 1, 2, 4  # a step's marks; with none, the model decides
+# A stream's memory: how many steps it has given, and has looked for an entry at or passed in one;
+# the last entry's end and tag; and how many rows are held.
+GIVEN, SEEN, UNTIL, TAG, SPANS, SCORES, MEMORY = range(7)
 NO_TAG = -1
 BLANK = ord(" ")
 UNLIKELY = -1000.0  # a log score that loses to any other, but leaves a path open
@@ -59,52 +63,87 @@ def _follow(edges: Array, node: int, codes: Array, kinds: Array) -> int:
     return node
 
 
-@kernel
-def match(
-    codes: Array, spans: Array, ends: Array, edges: Array, nodes: Array, kinds: Array, cut: bool
-) -> Array:
-    """(mark, tag) for each step, up to the first where an entry may yet prove to begin.
+@inner
+def _look(
+    block: Any, edges: Array, nodes: Array, kinds: Array, memory: Array, held: Array,
+    first: int, stop: int, closed: bool,
+) -> bool:  # fmt: skip
+    """Note the longest entry among the queue's steps from `first` to before `stop`, if any.
+
+    False if it may yet prove to be longer, which it cannot once the sentence is `closed`.
+    """
+    codes, spans, count = codes_of(block), spans_of(block), memory[SPANS]
+    node: Any = np.int64(0)
+    at, length, tag = queued(held, count, spans, first, node) - block.base, 0, NO_TAG
+    for step in range(first, stop):
+        end = queued(held, count, spans, step, np.int64(1)) - block.base
+        node, at = _follow(edges, node, codes[at:end], kinds), end
+        if node and nodes[node, 0] & IS_ENTRY:
+            length, tag = step + 1 - first, nodes[node, 1]
+        if not (node and nodes[node, 0] & HAS_CHILDREN):
+            closed = True
+            break
+    if closed:
+        memory[UNTIL], memory[TAG] = memory[SEEN] + length, tag
+        memory[SEEN] += max(length, 1)
+    return closed
+
+
+@inner(forceinline=True)
+def _mask(scores: Array, roles: Array, ends: bool, tag: int) -> None:
+    """Forbid the states that do not, or do, end a word. `roles` has their (tag, begins, ends)."""
+    for state in range(len(roles)):
+        score = max(scores[state], UNLIKELY)
+        if (roles[state, 2] > 0) != ends:
+            score = -np.inf
+        elif tag != NO_TAG and tag != roles[state, 0]:
+            score += UNLIKELY
+        scores[state] = score
+
+
+@inner
+def dictionary(
+    block: Any, scores: Array, out: Array, edges: Array, nodes: Array, kinds: Array, cut: bool,
+    roles: Array, memory: Array, held_scores: Array, held: Array,
+) -> int:  # fmt: skip
+    """A step waits until it is known to be in an entry, or whether one begins after it.
 
     With `cut`, white space outside an entry comes between words.
     """
-    marks = np.zeros((len(spans), 2), np.int32)
-    first = ended = 0
-    while first < len(spans):
-        while ended < len(ends) and ends[ended] <= first:
+    codes, spans, ends, given = codes_of(block), spans_of(block), ends_of(block), memory[GIVEN]
+    steps, scored = memory[SPANS] + len(spans), memory[SCORES] + len(scores)
+    if steps - scored + len(held_scores) > len(held):
+        return FULL
+    made: Any = np.int64(0)
+    ended = 0
+    while made < min(scored, steps):
+        step = given + made
+        while ended < len(ends) and ends[ended] <= step:
             ended += 1
-        limit = min(ends[ended], len(spans)) if ended < len(ends) else len(spans)
-        node, last, tag, start = np.int64(0), -1, NO_TAG, spans[first, 0]
-        at, growing = start, True
-        for step in range(first, limit):
-            node, at = _follow(edges, node, codes[at : spans[step, 1]], kinds), spans[step, 1]
-            if node and nodes[node, 0] & IS_ENTRY:
-                last, tag = step, nodes[node, 1]
-            growing = node > 0 and nodes[node, 0] & HAS_CHILDREN > 0
-            if not growing:
-                break
-        if growing and ended == len(ends):
+        closed = ended < len(ends)
+        stop = min(ends[ended] - given, steps) if closed else steps
+        if memory[SEEN] == step and not _look(
+            block, edges, nodes, kinds, memory, held, made, stop, closed
+        ):
             break
-        for step in range(first, last + 1):
-            marks[step, 0], marks[step, 1] = ENDS if step == last else GOES_ON, tag
-        after_space = 0 < start <= len(codes) and kinds[codes[start - 1]] >= SPACE
-        if last >= 0 or (cut and after_space) or (ended > 0 and ends[ended - 1] == first):
-            marks[first, 0] |= BEGINS
-        first = max(first, last) + 1
-    return marks[:first]
-
-
-@kernel
-def mask(scores: Array, marks: Array, roles: Array) -> None:
-    """Forbid the states that go against the marks. `roles` holds each one's (tag, begins, ends)."""
-    for step in range(min(len(scores), len(marks))):
-        mark, tag = marks[step, 0], marks[step, 1]
-        in_entry = mark & (GOES_ON | ENDS) > 0
-        # The last step marked is only ever scored at a sentence's end.
-        if in_entry or step + 1 == len(marks) or marks[step + 1, 0] & BEGINS:
-            for state in range(len(roles)):
-                score = max(scores[step, state], UNLIKELY)
-                if (roles[state, 2] > 0) == (mark & GOES_ON > 0):
-                    score = -np.inf
-                elif in_entry and tag != NO_TAG and tag != roles[state, 0]:
-                    score += UNLIKELY
-                scores[step, state] = score
+        in_entry, tag = step < memory[UNTIL], memory[TAG]
+        ends_word = step + 1 == memory[UNTIL] if in_entry else made + 1 == stop
+        if not in_entry and made + 1 == stop and not closed:
+            break
+        if not in_entry and made + 1 < stop:
+            if not _look(block, edges, nodes, kinds, memory, held, made + 1, stop, closed):
+                break
+            start = queued(held, memory[SPANS], spans, made + 1, np.int64(0)) - block.base
+            after_space = 0 < start <= len(codes) and kinds[codes[start - 1]] >= SPACE
+            ends_word = memory[UNTIL] > step + 1 or (cut and after_space)
+        for state in range(len(roles)):
+            out[made, state] = queued(held_scores, memory[SCORES], scores, made, state)
+        if in_entry or ends_word:
+            _mask(out[made], roles, ends_word, tag if in_entry else NO_TAG)
+        made += 1
+    if scored - made > len(held_scores):
+        raise IndexError  # the stage before gave more rows than there are steps
+    memory[SPANS] = hold(held, memory[SPANS], spans, made)
+    memory[SCORES] = hold(held_scores, memory[SCORES], scores, made)
+    memory[GIVEN] += made
+    return made

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from tagstream.errors import TagstreamError
-from tagstream.jit import kernel
-from tagstream.pipeline.part import Part, State, Steps
+from tagstream.jit import CompiledStep, inner
+from tagstream.pipeline.part import Part
 
 Array = np.ndarray
 MAX_ROWS = 1 << 26
@@ -64,33 +63,16 @@ class Emissions(Part):
             times[self.states[listed]] += self.times[listed]
         return times / self.totals[column]
 
-    def start(self, options: Any = None) -> "Emitting":
-        return Emitting(self)
+    def start(self, options: Any = None) -> CompiledStep:
+        tables = self.starts, self.states, self.gains, self.weights, self.unseen
+        return CompiledStep(emit, (np.int32, (self.columns,)), (np.float32, (self.gives,)), tables)
 
 
-class Emitting(State):
-    def __init__(self, emissions: Emissions) -> None:
-        self.emissions = emissions
-
-    def push(self, ids: Array, steps: Steps) -> Array:
-        part, ids = self.emissions, np.ascontiguousarray(ids, np.int32)
-        if ids.shape[1:] != (part.columns,):
-            raise TagstreamError(f"These emissions take {part.columns} ids a step.")
-        scores = np.empty((len(ids), part.unseen.shape[1]), np.float32)
-        _score(ids, part.starts, part.states, part.gains, part.weights, part.unseen, scores)
-        return scores
-
-
-@kernel(_nrt=False)
-def _score(
-    ids: Array,
-    starts: Array,
-    states: Array,
-    gains: Array,
-    weights: Array,
-    unseen: Array,
-    out: Array,
-) -> None:
+@inner
+def emit(
+    block: Any, ids: Array, out: Array,
+    starts: Array, states: Array, gains: Array, weights: Array, unseen: Array,
+) -> int:  # fmt: skip
     """Score each step as if none of its ids had been seen, then add what each count gains."""
     size = (len(starts) - 1) // ids.shape[1]
     for step in range(len(ids)):
@@ -103,3 +85,4 @@ def _score(
                 row, weight = column * size + ids[step, column], weights[new, column]
                 for at in range(starts[row], starts[row + 1]):
                     scores[states[at]] += weight * gains[at]
+    return len(ids)

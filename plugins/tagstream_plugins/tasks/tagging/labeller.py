@@ -7,18 +7,17 @@ import msgspec
 import numpy as np
 
 from tagstream.decode import RUN
-from tagstream.errors import TagstreamError
-from tagstream.jit import inner, kernel
-from tagstream.pipeline.labels import NO_LABELS, SPAN, Label, Labels, Spans
-from tagstream.pipeline.part import Part, State, Steps, Text
+from tagstream.jit import FULL, CompiledStep, ends_of, hold, inner, queued, spans_of
+from tagstream.pipeline.labels import SPAN, Label, Labels, Spans
+from tagstream.pipeline.part import Part, State, Steps
 from tagstream_plugins.tasks.tagging.scheme import Scheme
 
 Array = np.ndarray
 Moderate = Annotated[float, msgspec.Meta(ge=-100, le=100)]
 
 MAX_SPAN = 64  # steps; a longer span is cut
-# A stream's memory: the span still open, then the offsets of the steps not yet decoded.
-START, END, TAG, LENGTH, DOUBT, FORCED, SETTLED, HELD, WAITING = range(9)
+# A stream's memory: the span still open, and how many steps' offsets wait for their runs.
+START, END, TAG, LENGTH, DOUBT, FORCED, HELD, MEMORY = range(8)
 _CERTAIN = 1 << 30  # doubt is kept as a whole number of these parts
 _INT = np.dtype(np.int64)
 
@@ -30,9 +29,6 @@ class SpanLabeller(Part):
     name = "spans"
     stage = "labeller"
     forgets = True
-    #: If not negative, the best path no longer decides which steps are in spans: those this likely
-    #: to be, and forced ones, are. One that the best path left out takes the last of `roles`.
-    suspicion = -1.0
 
     @dataclass(frozen=True)
     class Config:
@@ -55,8 +51,25 @@ class SpanLabeller(Part):
         self.roles = np.array([(numbers.get(t, -1), b, e) for t, b, e in scheme.states], _INT)
         self.unspaced, (self.slope, self.offset) = self.config.unspaced, self.config.calibration
 
-    def start(self, options: Any) -> "Gathering":
-        return Marking(self) if getattr(options, "steps", False) else Gathering(self)
+    def start(self, options: Any) -> State:
+        if getattr(options, "steps", False):
+            return Marking(self, self.gathering(np.ones_like(self.roles), options))
+        return self.gathering(self.roles, options)
+
+    def gathering(self, roles: Array, options: Any) -> CompiledStep:
+        """`roles` has each state's tag or -1, and whether it begins and ends a span."""
+        waiting = getattr(options, "max_lag", 0) + 2 * MAX_SPAN
+        return CompiledStep(
+            gather,
+            takes=RUN,
+            gives=SPAN,
+            tables=(roles, self.unspaced, float(self.slope), float(self.offset)),
+            state=[np.zeros(MEMORY, _INT)],
+            growing=[np.zeros((waiting, 2), _INT)],
+            holds=1,
+            tags=self.tags,
+            failure="The decoder released a state or step that does not exist.",
+        )
 
     def mark(self, state: int) -> str:
         """A state as `steps=True` shows it."""
@@ -66,43 +79,16 @@ class SpanLabeller(Part):
         return str(int(ends)) if len(self.tags) == 1 else tag
 
 
-class Gathering(State):
-    def __init__(self, labeller: SpanLabeller) -> None:
-        self.labeller = labeller
-        self.memory = np.zeros(WAITING + 2 * 24, _INT)
-
-    def push(self, runs: Array, steps: Steps) -> Labels:
-        table = self.gather(runs, steps, self.labeller.roles)
-        if not len(table):
-            return NO_LABELS
-        return Spans(table, self.labeller.tags, steps.data.string, steps.data.base)
-
-    def gather(self, runs: Array, steps: Steps, roles: Array) -> Array:
-        part, memory, spans = self.labeller, self.memory, steps.spans
-        of_text = type(steps.data) is Text and spans.shape[1:] == (2,)
-        if getattr(runs, "dtype", None) != RUN or not of_text:
-            raise TagstreamError(
-                "The span labeller needs a text tokenizer and a decoder before it."
-            )
-        room = WAITING + 2 * (memory.item(HELD) + len(spans) - len(runs))
-        if room > len(memory):
-            self.memory = memory = np.resize(memory, 2 * room)
-        table = np.empty(len(runs) + 1, SPAN)
-        made = gather(
-            runs, spans, steps.ends, steps.settled,
-            roles, part.unspaced, part.slope, part.offset, part.suspicion, memory, table,
-        )  # fmt: skip
-        self.settled = memory.item(SETTLED)
-        return table[:made]
-
-
-class Marking(Gathering):
+class Marking(State):
     """One label a step. `extra["inside"]` is the probability that the step is in some span."""
+
+    def __init__(self, labeller: SpanLabeller, each_alone: CompiledStep) -> None:
+        self.labeller, self.each_alone = labeller, each_alone
 
     def push(self, runs: Array, steps: Steps) -> Labels:
         part, labels = self.labeller, []
-        each_alone = np.ones_like(part.roles)
-        table = self.gather(runs, steps, each_alone)
+        table = Spans.table_of(self.each_alone.push(runs, steps), ())
+        self.settled = self.each_alone.settled
         whole, splits = part.scheme.whole, part.scheme.whole and len(part.tags) == 1
         for span, run in zip(table.tolist(), runs.tolist(), strict=True):
             start, end, (*_, state, confidence, background, forced) = span[0], span[1], run
@@ -114,13 +100,6 @@ class Marking(Gathering):
                 Label(text, part.mark(state), start, end, confidence, forced, {"inside": inside})
             )
         return Labels(labels)
-
-
-@inner(forceinline=True)
-def _offset(memory: Array, spans: Array, step: int, side: int) -> int:
-    """The start (side 0) or end (1) of a step not yet decoded: those held, then `spans`."""
-    held = memory[HELD]
-    return memory[WAITING + 2 * step + side] if step < held else spans[step - held, side]
 
 
 @inner(forceinline=True)
@@ -147,32 +126,23 @@ def _close(memory: Array, slope: float, offset: float, table: Array, made: int) 
     return made + 1
 
 
-@kernel(_nrt=False)
+@inner
 def gather(
-    runs: Array,
-    spans: Array,
-    ends: Array,
-    settled: int,
-    roles: Array,
-    unspaced: bool,
-    slope: float,
-    offset: float,
-    suspicion: float,
-    memory: Array,
-    table: Array,
-) -> int:
-    """Fill `table`, which needs room for one more than `runs`, and return how much of it."""
+    block: Any, runs: Array, table: Array, roles: Array, unspaced: bool, slope: float,
+    offset: float, memory: Array, held: Array,
+) -> int:  # fmt: skip
+    spans, ends, waiting = spans_of(block), ends_of(block), memory[HELD]
+    if waiting + len(spans) - len(runs) > len(held):
+        return FULL
     made: Any = np.int64(0)  # a literal would compile each helper a second time
-    taken, ended, total = made, 0, memory[HELD] + len(spans)
+    taken, ended, left, right = made, 0, made, made + 1
     for run in runs:
         state, count = run.state, run.last - run.first + 1
-        if not (0 <= state < len(roles) and 0 < count <= total - taken):
-            raise ValueError("The decoder released a state or step that does not exist.")
-        if suspicion >= 0:
-            suspect = run.forced or run.background <= 1.0 - suspicion
-            state = (state or len(roles) - 1) if suspect else 0
+        if not (0 <= state < len(roles) and 0 < count <= waiting + len(spans) - taken):
+            raise IndexError
         tag, begins, closes = roles[state, 0], roles[state, 1] > 0, roles[state, 2] > 0
-        start, end = _offset(memory, spans, taken, 0), _offset(memory, spans, taken + count - 1, 1)
+        start = queued(held, waiting, spans, taken, left)
+        end = queued(held, waiting, spans, taken + count - 1, right)
         taken += count
         while ended < len(ends) and ends[ended] <= run.first:
             ended, begins = ended + 1, True
@@ -185,10 +155,7 @@ def gather(
     if ended < len(ends):
         made = _close(memory, slope, offset, table, made)
 
-    for step in range(taken, total):
-        for side in range(2):
-            memory[WAITING + 2 * (step - taken) + side] = _offset(memory, spans, step, side)
-    memory[HELD] = total - taken
-    waiting = memory[WAITING] if total > taken else settled
-    memory[SETTLED] = memory[START] if memory[LENGTH] else waiting
+    memory[HELD] = hold(held, waiting, spans, taken)
+    if memory[LENGTH] or memory[HELD]:
+        block.settled = memory[START] if memory[LENGTH] else held[0, 0]
     return made

@@ -57,7 +57,7 @@ def usual_front(examples: Sequence[Example], unit: str, options: Any) -> tuple[P
     templates: tuple[str, ...]
     sample = examples[:: len(examples) // 1000 + 1]
     if unit == "word" or (unit == "auto" and not is_unspaced("".join(e.text for e in sample))):
-        tokenizer, templates = WordTokenizer(), WORD_TEMPLATES
+        tokenizer, templates = WordTokenizer.suiting(e.text for e in sample), WORD_TEMPLATES
     else:
         tokenizer, templates = CharacterTokenizer({"runs": True}), CHARACTER_TEMPLATES
         found = [

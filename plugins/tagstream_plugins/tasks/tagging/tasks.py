@@ -139,11 +139,6 @@ class Tagger(Task):
                 advice = "" if options.start else ", or use --unit character"
                 raise TagstreamError(f"{cuts[0]}{more}. Mark whole tokens{advice}.")
 
-    def shortcut(self, pipeline: tuple[Part, ...], options: Any) -> Part | None:
-        from tagstream_plugins.tasks.tagging.shortcut import Shortcut
-
-        return Shortcut(pipeline, options) if Shortcut.fits(pipeline, options) else None
-
     def _wanted(self, tags: str | None, examples: list[Example]) -> set[str] | None:
         from tagstream_plugins.tasks.tagging.readers.example import standard_tag
 

@@ -74,7 +74,7 @@ class WordStates(Part):
 
 class Searching(State):
     def __init__(self, decoder: WordStates, options: Any) -> None:
-        self.decoder, self.search, self.last_end = decoder, decoder.graph.start(options), -1
+        self.decoder, self.search, self.last_end = decoder, decoder.graph.search(options, True), -1
 
     def push(self, ids: Array, steps: Steps) -> Array:
         part, spans = self.decoder, steps.spans

@@ -1,0 +1,304 @@
+"""Stages that run in compiled code, and the programs that consecutive ones are joined into."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import accumulate
+from operator import mul
+from typing import Any
+
+import numpy as np
+
+from tagstream.errors import TagstreamError
+from tagstream.native import driver
+from tagstream.native.block import BLOCK, FULL
+from tagstream.native.driver import HEAD, WORD
+from tagstream.native.internals import entry
+from tagstream.native.linking import link
+from tagstream.pipeline.labels import NO_LABELS, SPAN, Labels, Spans
+from tagstream.pipeline.part import NO_ENDS, NO_SPANS, State, Steps, Text
+
+Array = np.ndarray
+
+#: What the stage after a text tokenizer takes: where each step starts and ends.
+OFFSETS = np.dtype((np.int64, (0,)))
+_BYTE = np.dtype(np.uint8)
+_CACHE_LINE = 64
+_KEPT = 1 << 17  # bytes of scratch that a stream keeps between feeds
+_STAGE, _STEPS, _ENDED = map((BLOCK.names or ()).index, ("stage", "steps", "ended"))
+
+
+@dataclass(eq=False)
+class CompiledStep(State):
+    """What `Part.start` returns for a stage that runs in compiled code.
+
+    `function(block, rows, out, *tables, *state, *growing)`, decorated with `tagstream.jit.inner`,
+    reads the `rows` that the stage before gave, writes its own to `out`, and returns how many.
+    """
+
+    function: Any
+    #: The type of a row, such as `RUN` or `(np.float32, 40)`. It may take a width of 0: any.
+    takes: Any
+    gives: Any
+    #: Read-only arrays and numbers, or named tuples of them, which all streams share.
+    tables: Sequence[Any] = ()
+    #: Arrays as a stream starts. Each stream gets its own copies.
+    state: Sequence[Array] = ()
+    #: More state, to be laid twice end to end whenever the function returns `FULL`.
+    growing: Sequence[Array] = ()
+    #: The most rows that it may give beyond those it takes: what it held back before.
+    holds: int = 0
+    #: The most rows that it gives for each one that it takes or held.
+    yields: int = 1
+    #: If it gives `SPAN`, or takes it from a Python stage: what their `tag` is an index into.
+    tags: Sequence[str] | None = None
+    #: What users are told if the function raises an exception.
+    failure: str = ""
+
+    def __post_init__(self) -> None:
+        self.takes, self.gives = np.dtype(self.takes), np.dtype(self.gives)
+        self.tables = list(map(_contiguous, self.tables))
+
+    def follows(self, other: CompiledStep) -> bool:
+        rows = other.gives
+        wanted = rows.shape if self.takes.shape == (0,) and rows.ndim == 1 else self.takes.shape
+        same_tags = rows != SPAN or list(self.tags or ()) in ([], list(other.tags or ()))
+        return rows.base == self.takes.base and rows.shape == wanted and same_tags
+
+    @cached_property
+    def alone(self) -> Run:
+        return Program([self]).start()
+
+    def push(self, block: Any, steps: Any) -> Any:
+        given = self.alone.push(block, steps)
+        self.settled = self.alone.settled
+        return given
+
+    def advance(self, rows: Any, ends: Array = NO_ENDS) -> Any:
+        """`push`, for a stage that needs only the rows and where sentences end."""
+        return self.alone.push(rows, Steps(NO_SPANS, None, 0, ends))
+
+
+class Program:
+    """Consecutive compiled steps, laid out for the driver. Read-only, so streams share it."""
+
+    def __init__(self, steps: Sequence[CompiledStep]) -> None:
+        self.steps, self.takes, self.gives = steps, steps[0].takes, steps[-1].gives
+        self.holds = 1 + sum(step.holds for step in steps)
+        tags = [step.tags for step in steps if step.tags is not None]
+        self.tags: Any = tags[-1] if tags and self.gives == SPAN else None
+        # The last output comes first, where it is quickest to find. The first has room for ends.
+        times = list(accumulate((step.yields for step in steps), mul))
+        sizes = [
+            _round_up(step.gives.itemsize, WORD) * n for step, n in zip(steps, times, strict=True)
+        ]
+        sizes[0] += WORD
+        self.row_size, *offsets = reversed([0, *accumulate(reversed(sizes))])
+        self.spans_offset = offsets[0]
+        self.size, self.cells, self.places = 0, [], []
+        self.plan = np.zeros(len(steps) + 1, driver.STAGE)
+        for index, step in enumerate(steps):
+            state = [(self._reserve(like), like) for like in (*step.state, *step.growing)]
+            function, cells = link(step.function, step.takes, step.gives, step.tables, state)
+            shape = times[index], sum(step.gives.shape)
+            self.plan[index] = function, cells.ctypes.data, offsets[index], *shape
+            self.cells.append(cells)
+            self.places.append(state)
+        every = [(at, like.tobytes()) for state in self.places for at, like in state]
+        self.filled = [(at, np.frombuffer(x, _BYTE)) for at, x in every if x.strip(b"\0")]
+        self.address = self.plan.ctypes.data
+        self._idle: list[Run] = []
+
+    def _reserve(self, like: Array) -> int:
+        at, self.size = self.size, self.size + _round_up(like.nbytes, _CACHE_LINE)
+        return at
+
+    @cached_property
+    def from_text(self) -> Any:
+        return entry(driver.from_text, 0, 0, 0, 0, b"", 0, False)
+
+    @cached_property
+    def from_rows(self) -> Any:
+        return entry(driver.from_rows, 0, 0, 0, 0, b"", 0, False, 0, b"", 0, b"", b"", 0, 0)
+
+    def start(self) -> Run:
+        memory = np.zeros(self.size, _BYTE)
+        for at, values in self.filled:
+            memory[at : at + len(values)] = values
+        return Run(self, memory)
+
+    def tag(self, text: str) -> Labels:
+        """All of a short text. It reuses a run, as making one takes as long as a few words."""
+        try:
+            run = self._idle.pop()
+        except IndexError:
+            run = self.start()
+        labels = run.read(text, 0, True)
+        if run.program is self and not self.filled:
+            run.memory.fill(0)
+            self._idle.append(run)
+        return labels
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Program, (self.steps,)
+
+    def __deepcopy__(self, memo: Any) -> Program:
+        return self
+
+
+class Run(State):
+    """One stream's pass through a program. All its steps' state lies in `memory`."""
+
+    room = 0
+    #: What a tokenizer in this program last cut, if Python stages follow that need it.
+    steps: Any = None
+
+    def __init__(self, program: Program, memory: Array, settled: Any = 0) -> None:
+        self.program, self.memory, self.settled = program, memory, settled
+        self.at = _locate()(memory)
+
+    def read(self, text: str, base: int, flush: bool, keep_steps: bool = False) -> Any:
+        """For a program that begins with the tokenizer: `text` begins at the offset `base`."""
+        program = self.program
+        room, codes = len(text) + program.holds, text.encode("utf-32", "surrogatepass")
+        scratch, at = self.scratch if room <= self.room else self._allocate(room)
+        made, self.settled = program.from_text(
+            program.address, self.at, at, room, codes, base, flush
+        )
+        if made < 0:
+            made, self.settled = self._recover(made, scratch, at)
+        if keep_steps:
+            self.steps = self._steps(scratch, room, text, base, codes, flush)
+        if not (tags := program.tags):
+            return self.steps if len(program.steps) == 1 else self._rows(scratch, made)
+        if not made:
+            return NO_LABELS
+        return Spans(scratch[HEAD : HEAD + made * SPAN.itemsize].tobytes(), tags, text, base)
+
+    def push(self, block: Any, steps: Any) -> Any:
+        if type(block) is Text:
+            return self.read(block.string, block.base, steps, True)
+        program, text = self.program, steps.data
+        rows, ends = self._taken(block, steps), np.asarray(steps.ends, np.int64).tobytes()
+        codes, spans, columns = b"", b"", 2
+        count, base, settled, room = len(rows), 0, 0, len(rows) + program.holds
+        if of_text := type(text) is Text:
+            codes, base, settled = text.codes.tobytes(), text.base, steps.settled
+            spans, room = np.asarray(steps.spans, np.int64).tobytes(), room + len(steps.spans)
+            if steps.spans.ndim != 2 or (columns := steps.spans.shape[1]) < 2:
+                raise TagstreamError("A tokenizer must give a start and an end for each step.")
+        elif program.tags or program.takes == OFFSETS:
+            raise TagstreamError("This model's stages need the steps of a text tokenizer.")
+        scratch, at = self.scratch if room <= self.room else self._allocate(room)
+        values, width = rows.tobytes(), rows.shape[-1]
+        made, settled = program.from_rows(
+            program.address, self.at, at, room, codes, base, steps.flush,
+            settled, spans, columns, ends, values, count, width,
+        )  # fmt: skip
+        if made < 0:
+            made, settled = self._recover(made, scratch, at)
+        self.settled = settled if of_text else steps.settled
+        if not program.tags:
+            return self._rows(scratch, made)
+        table = scratch[HEAD : HEAD + made * SPAN.itemsize].tobytes()
+        return Spans(table, program.tags, text.string, text.base) if made else NO_LABELS
+
+    def _taken(self, block: Any, steps: Steps) -> Array:
+        """What a Python stage gave, as the rows that the first step takes."""
+        takes, first = self.program.takes, self.program.steps[0]
+        if block is steps:
+            block = steps.spans if type(steps.data) is Text else steps.data
+        elif takes == SPAN:
+            block = Spans.table_of(block, first.tags or ())
+        rows = np.asarray(block)
+        if rows.dtype != takes.base and not (rows.dtype.names or takes.names):
+            rows = rows.astype(takes.base)
+        shape = rows.shape[1:]
+        fits = shape == takes.shape or (takes.shape == (0,) and len(shape) == 1)
+        if not fits or not rows.ndim or rows.dtype != takes.base:
+            raise TagstreamError(
+                f"The stage {first.function.__name__!r} takes rows of the shape "
+                f"{_describe(takes)}, not {_describe(np.dtype((rows.dtype, shape)))}."
+            )
+        return rows
+
+    def _rows(self, scratch: Array, made: int) -> Array:
+        return np.ndarray(made, self.program.gives, scratch, HEAD).copy()
+
+    def _steps(
+        self, scratch: Array, room: int, text: str, base: int, codes: bytes, flush: bool
+    ) -> Steps:
+        counts, at = scratch.data[:HEAD].cast("q"), HEAD + room * self.program.spans_offset
+        row, ends = self.program.steps[0].gives, NO_ENDS
+        size = row.itemsize * self.program.steps[0].yields
+        spans = np.ndarray(counts[_STEPS], row, scratch, at).copy()
+        if counts[_ENDED]:
+            ends = np.ndarray(counts[_ENDED], np.int64, scratch, at + room * size).copy()
+        held = Text(text, base, np.frombuffer(codes, np.uint32, -1, 4))
+        return Steps(spans, held, self.settled, ends, flush)
+
+    def _allocate(self, room: int) -> tuple[Array, int]:
+        room += room // 4 + 16
+        scratch = np.empty(HEAD + room * self.program.row_size, _BYTE)
+        located = scratch, _locate()(scratch)
+        if len(scratch) <= _KEPT:
+            self.room, self.scratch = room, located
+        return located
+
+    def _recover(self, made: int, scratch: Array, at: int) -> tuple[int, int]:
+        while made < 0:
+            index = scratch.data[:HEAD].cast("q")[_STAGE]
+            step = self.program.steps[index]
+            if made != FULL or not any(map(len, step.growing)):
+                name = step.function.__name__
+                raise TagstreamError(step.failure or f"The compiled step {name!r} failed.")
+            self._grow(index)
+            made, settled = driver.resume(self.program.address, self.at, at)
+        return made, settled
+
+    def arrays(self, index: int) -> list[Array]:
+        """The present state of one of the program's steps, growing arrays last."""
+        places = self.program.places[index]
+        return [np.ndarray(like.shape, like.dtype, self.memory, at) for at, like in places]
+
+    def _grow(self, index: int) -> None:
+        steps, held = (
+            list(self.program.steps),
+            list(map(self.arrays, range(len(self.program.steps)))),
+        )
+        fixed = len(steps[index].state)
+        # A ring laid twice end to end holds every item at its place in the longer ring.
+        held[index][fixed:] = [np.concatenate([x, x], dtype=x.dtype) for x in held[index][fixed:]]
+        steps[index] = replace(steps[index], growing=held[index][fixed:])
+        grown = Program(steps).start()
+        for number, arrays in enumerate(held):
+            for target, array in zip(grown.arrays(number), arrays, strict=True):
+                target[...] = array
+        self.program, self.memory, self.at = grown.program, grown.memory, grown.at
+
+    def copy(self) -> Run:
+        return Run(self.program, self.memory.copy(), self.settled)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Run, (self.program, self.memory, self.settled)
+
+
+@cache
+def _locate() -> Any:
+    return entry(driver.locate, np.empty(0, _BYTE))
+
+
+def _contiguous(table: Any) -> Any:
+    if isinstance(table, tuple):
+        return type(table)(*map(_contiguous, table))
+    return np.require(table, requirements=["C", "A"]) if isinstance(table, Array) else table
+
+
+def _round_up(value: int, unit: int) -> int:
+    return value + -value % unit
+
+
+def _describe(row: np.dtype) -> str:
+    return ", ".join(row.names) if row.names else f"{row.base}{list(row.shape) or ''}"
