@@ -101,6 +101,34 @@ def test_long_speech_is_cut_into_readable_cues():
     assert max(len(row) for cue in cues for row in cue.content.split("\n")) <= 42
 
 
+def test_a_cue_ends_with_its_sentence_but_not_with_a_title():
+    said = ["We", "rang", "for", "Mr.", "Lee.", "He", "left.", "Yes.", "Soon."]
+    words = [Label(text, "word", n * 0.5, n * 0.5 + 0.4) for n, text in enumerate(said)]
+    cues = srt.parse(written("srt", "audio", (words, b"", waiting(5))))
+    assert [cue.content for cue in cues] == ["We rang for Mr. Lee.", "He left. Yes. Soon."]
+
+
+def test_webvtt_keeps_text_from_becoming_markup():
+    words = [Label("<b>R&D --> go", "phrase", 3661.25, 3661.5)]
+    assert written("vtt", "audio", (words, b"", waiting(4000))) == (
+        "WEBVTT\n\n1\n01:01:01.250 --> 01:01:01.500\n&lt;b&gt;R&amp;D --&gt; go\n\n"
+    )
+
+
+def test_each_side_of_a_call_is_named_and_has_its_own_cues():
+    said = [("so", 0, 0.0), ("we", 0, 0.4), ("yes", 1, 0.5), ("left", 0, 0.8), ("ok", 1, 3.0)]
+    words = [Label(text, "word", at, at + 0.3, extra={"channel": side}) for text, side, at in said]
+    writes = [([word], b"", waiting(word.start)) for word in words]
+    assert [cue.content for cue in srt.parse(written("srt", "audio", *writes))] == [
+        "[Channel 0] so we left",
+        "[Channel 1] yes",
+        "[Channel 1] ok",
+    ]
+    assert "\n<v Channel 1>yes\n" in written("vtt", "audio", *writes)
+    turns = "Channel 0: so we\nChannel 1: yes\nChannel 0: left\nChannel 1: ok\n"
+    assert written("text", "audio", *writes) == written("terminal", "audio", *writes) == turns
+
+
 def test_prices_get_a_row_each():
     ticks = [Label("50.1", "up", 0, 1, 0.6), Label("50.4", "down", 1, 2, 0.55)]
     writes = [([tick], [0.0], waiting(tick.end)) for tick in ticks]

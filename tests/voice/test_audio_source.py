@@ -155,8 +155,8 @@ def test_a_header_overrules_the_rate_given(given):
     ("data", "message"),
     [
         (b"", "empty"),
-        (b"Dear Maria, this is not a recording.", "not WAV, FLAC, OGG or MP3"),
-        (b"\0\0\0\x1cftypM4A \0\0\0\0", "ffmpeg"),
+        (b"Dear Maria, this is not a recording.", "give --rate"),
+        (b"\0\0\0\x1cftypM4A \0\0\0\0", "damaged|no sound"),
         (wav_bytes()[:30], "header"),
         (wav_bytes()[:22] + b"\0\0" + wav_bytes()[24:100], "Cannot read"),
         (encoded("FLAC")[:20_000], "damaged"),
@@ -197,9 +197,14 @@ def test_memory_is_flat(tmp_path, name):
 
 
 @pytest.mark.parametrize("kind", ["MP3", "OGG"])
-def test_a_decoder_that_stops_early_is_not_silent(kind):
-    with pytest.raises(TagstreamError, match=r"only its first 5\.0 s"):
-        read_audio(encoded(kind) + encoded(kind, sound=np.tile(SOUND, 3)))
+def test_joined_recordings_are_read_in_turn(given, kind):
+    samples, _ = read_audio(given(encoded(kind) + encoded(kind, sound=np.tile(SOUND, 3))))
+    assert len(samples) / RATE == pytest.approx(20, abs=0.2)
+
+
+def test_joined_mp3_files_of_two_rates_keep_their_lengths():
+    samples, rate = read_audio(encoded("MP3") + encoded("MP3", rate=32_000))
+    assert len(samples) / rate == pytest.approx(7.5, abs=0.2)
 
 
 @pytest.mark.parametrize("kind", ["WAV", "FLAC", "OGG", "MP3", "AIFF"])

@@ -14,6 +14,7 @@ def register_formats(register: Register) -> None:
         ("tags", "plain:Tags", "the same with the tags alone"),
         ("text", "plain:Words", "speech as plain text, one line an utterance"),
         ("conllu", "conllu:Conllu", "CoNLL-U"),
-        ("srt", "srt:Subtitles", "speech as subtitles"),
+        ("srt", "subtitles:SubRip", "speech as SubRip subtitles"),
+        ("vtt", "subtitles:WebVtt", "speech as WebVTT subtitles"),
     ]:
         register(name, f"{__name__}.{home}", summary)

@@ -27,15 +27,26 @@ class TextGaps:
         return [*gaps, text[at:end]]
 
 
+def speaker(label: Label) -> str:
+    return f"Channel {label.extra['channel']}" if "channel" in label.extra else ""
+
+
 class AudioGaps:
+    """Where channels are split, each turn has a line, and the gap before it names its speaker."""
+
     def __init__(self) -> None:
+        self.speaker = ""
         self.end: float | None = None  # of the last word, while its utterance goes on
 
     def around(self, labels: Sequence[Label], chunk: Any, stream: Stream | None) -> list[str]:
         gaps = []
         for label in labels:
-            gaps.append("" if self.end is None else "\n" if label.start - self.end > PAUSE else " ")
-            self.end = label.end
+            who = speaker(label)
+            if self.end is not None and label.start - self.end <= PAUSE and who == self.speaker:
+                gaps.append(" ")
+            else:
+                gaps.append(("" if self.end is None else "\n") + (who and f"{who}: "))
+            self.speaker, self.end = who, label.end
         settled = math.inf if chunk is None or stream is None else stream.settled
         if self.end is None or settled - self.end <= PAUSE:
             return [*gaps, ""]

@@ -34,7 +34,10 @@ class Words(Format):
                 pieces.append(self._breaks(gap))
             word = label.text
             whole = word if word.isalnum() else self.joiner.join(word.split())
-            pieces += " " if self.begun else self.prefix, self.show(whole, label.tag)
+            pieces.append(" " if self.begun else self.prefix)
+            if label.extra and self.model.medium == "audio":
+                pieces.append(gap.lstrip())  # who speaks
+            pieces.append(self.show(whole, label.tag))
             self.begun = True
             if "\n" in word:
                 pieces.append(self._breaks(word))

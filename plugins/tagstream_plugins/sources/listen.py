@@ -29,7 +29,7 @@ class Listen(Command):
         add("--seconds", metavar="X", type=float, help="stop after this long (default: at Ctrl-C)")
         add_then_flag(parser)
         add_format_flag(parser)
-        for flag in ("--rate", "--channels"):  # the device decides them, so hide the task's
+        for flag in ("--rate", "--channels", "--codec"):  # the device decides; hide the task's
             add(flag, help=SUPPRESS)
         media = registered("tasks", "medium")
         options = registered("tasks", "Options")
@@ -41,7 +41,7 @@ class Listen(Command):
         if arguments.list_devices:
             _list_devices()
             return
-        if arguments.rate or arguments.channels:
+        if arguments.rate or arguments.channels or arguments.codec:
             raise TagstreamError("A microphone opens at its own rate and channels.")
 
         def report_loss(start: float, seconds: float) -> None:

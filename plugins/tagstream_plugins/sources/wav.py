@@ -1,7 +1,7 @@
-"""WAV as it arrives. libsndfile decodes the samples; this finds where they begin and end.
+"""Uncompressed WAV as it arrives. libsndfile decodes the samples; this finds where they lie.
 
 A recorder that writes to a pipe, or that crashed, leaves its length fields zero, huge or stale,
-and libsndfile would silently stop there.
+and FFmpeg and libsndfile would silently stop there.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import io
 import math
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -56,8 +57,9 @@ def read_header(file: io.BufferedIOBase, head: bytes) -> Header:
     trailer = _size(head) + 8 - len(data) - length - length % 2
     if not (length and 8 <= trailer <= MAX_HEADER):
         trailer = 0
-    with soundfile.SoundFile(io.BytesIO(data)) as info:
+    with suppress(soundfile.LibsndfileError), soundfile.SoundFile(io.BytesIO(data)) as info:
         return Header(bytes(data), info.samplerate, info.channels, info.subtype, length, trailer)
+    return Header(bytes(data), 0, 0, "", length, trailer)  # FFmpeg may know its codec
 
 
 def read_samples(file: io.BufferedIOBase, header: Header) -> Iterator[np.ndarray]:

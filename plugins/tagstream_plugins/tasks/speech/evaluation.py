@@ -19,7 +19,7 @@ from tagstream.pipeline.task import Report
 from tagstream.reports.calibration import calibration_error
 from tagstream_plugins.sources.audio import SUFFIXES, read_audio
 from tagstream_plugins.tasks.speech.lexicon import Lexicon
-from tagstream_plugins.tokenizers.audio import to_mono
+from tagstream_plugins.tokenizers.samples import to_mono
 
 LIVE_SECONDS, LIVE_BLOCK = 120, 0.01  # how much is heard again for the delay, and in what blocks
 MAX_WORDS = 30_000

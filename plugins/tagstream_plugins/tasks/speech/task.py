@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tagstream.errors import TagstreamError
 from tagstream.pipeline.task import Report, Task
 from tagstream.plugins.options import Options, option
-from tagstream_plugins.sources.audio import SUFFIXES
+from tagstream_plugins.sources.audio import CODEC_HELP, SUFFIXES, Codec
 from tagstream_plugins.tasks.speech import own_words
 
 if TYPE_CHECKING:
@@ -24,7 +24,8 @@ _PRONUNCIATIONS = "lines such as 'zigbee = zig bee' or 'zigbee = Z IH G B IY'"
 class SpeechOptions(Options):
     max_lag: int = option(40, "steps to wait for paths to agree before forcing a label")
     rate: int | None = option(None, "samples a second of raw audio (default: 16000)")
-    channels: int | None = option(None, "channels of raw PCM (default: 1)")
+    channels: int | None = option(None, "channels of raw audio (default: 1)")
+    codec: Codec | None = option(None, CODEC_HELP)
     phrases: tuple[str, ...] | None = option(None, "hear only these, one a line", lines=True)
     pronunciations: tuple[str, ...] | None = option(None, _PRONUNCIATIONS, lines=True)
     threshold: float | None = option(

@@ -13,7 +13,7 @@ from tagstream.errors import TagstreamError
 from tagstream.files import visible
 from tagstream.ngram import MARKERS
 from tagstream_plugins.sources.audio import read_audio
-from tagstream_plugins.tokenizers.audio import MAX_RATE, MIN_RATE, to_mono
+from tagstream_plugins.tokenizers.samples import MAX_RATE, MIN_RATE, to_mono
 
 RATE = 16_000
 MAX_WORDS, MAX_TAKE_SECONDS = 1000, 30
