@@ -32,6 +32,15 @@ def mixed_layers(size):
     ]
 
 
+def transformer_twin(before, after):
+    block = Layer("transformer", 21, before=before, after=after, heads=2)
+    layers = [Layer("gru", 16), block, Layer("window", after=1), Layer("linear", 16, "gelu"), block]
+    twin = Trainable(5, [*layers, Layer("linear", 3)]).eval()
+    for index in (1, 4):
+        torch.nn.init.normal_(twin.stack[index].distance_bias)
+    return twin
+
+
 @pytest.mark.parametrize("g", OUTPUTS)
 @pytest.mark.parametrize("one_hot", [True, False])
 def test_the_elman_cell_follows_its_equations(g, one_hot):
@@ -78,6 +87,52 @@ def test_an_exported_network_gives_its_twins_scores(size, int8, tolerance):
     twin, x = Trainable(13, mixed_layers(size)).eval(), torch.randn(1, 60, 13)
     expected = twin(x).log_softmax(-1)[0].detach().numpy()
     assert np.abs(twin.export(int8).run(x[0].numpy()) - expected).max() < tolerance
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 0), (9, 2), (2, 5)])
+@pytest.mark.parametrize("steps", [1, 4, 50])
+def test_a_transformer_matches_torchs_own(before, after, steps):
+    torch.manual_seed(steps)
+    theirs = torch.nn.TransformerEncoderLayer(16, 2, 21, 0.0, "gelu", norm_first=True)
+    for parameter in theirs.parameters():
+        torch.nn.init.normal_(parameter, std=0.4)
+    x, biases = torch.randn(steps, 16), torch.randn(2, before + 1 + after)
+    mask = torch.full((2, steps, steps), -torch.inf)
+    for t in range(steps):
+        for other in range(max(0, t - before), min(steps, t + after + 1)):
+            mask[:, t, other] = biases[:, other - t + before]
+    names = {"attention_norm.": "norm1.", "project.": "self_attn.in_proj_", "feed_norm.": "norm2."}
+    names |= {"merge.": "self_attn.out_proj.", "expand.": "linear1.", "contract.": "linear2."}
+    arrays = {
+        f"0.{ours}{kind}": theirs.state_dict()[name + kind].numpy()
+        for ours, name in names.items()
+        for kind in ("weight", "bias")
+    }
+    block = Layer("transformer", 21, before=before, after=after, heads=2)
+    network = Network.of(16, [block], arrays | {"0.distance_bias": biases.numpy()})
+    assert network.look_ahead == after
+    assert network.run(x.numpy()) == pytest.approx(theirs(x, mask).detach().numpy(), abs=3e-4)
+
+
+@pytest.mark.parametrize(("int8", "tolerance"), [(False, 1e-4), (True, 0.05)])
+def test_exported_transformers_give_their_twins_scores_in_any_blocks(int8, tolerance):
+    torch.manual_seed(0)
+    twin, x, lengths = transformer_twin(6, 2), torch.randn(4, 30, 5), [30, 1, 3, 17]
+    expected = twin(x, torch.tensor(lengths)).detach()
+    rows, expected = (
+        np.concatenate([one[:length] for one, length in zip(batch, lengths, strict=True)])
+        for batch in (x.numpy(), expected.numpy())
+    )
+    network, ends = twin.export(int8), np.cumsum(lengths)
+    whole, state = network.start().advance(rows, ends), network.start()
+    assert np.abs(whole - expected).max() < tolerance
+    steps = [state.advance(row[None], ends[ends == t]) for t, row in enumerate(rows, 1)]
+    assert np.array_equal(np.concatenate(steps), whole)
+
+
+def test_heads_that_do_not_fill_whole_vectors_are_refused():
+    with pytest.raises(TagstreamError, match="multiple of 8"):
+        Trainable(12, [Layer("transformer", 8, heads=2)]).export()
 
 
 def test_int8_products_are_exact_for_inputs_that_seven_bits_hold():

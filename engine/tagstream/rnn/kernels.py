@@ -29,19 +29,21 @@ from tagstream.native.vectors import (
     store,
     total,
 )
+from tagstream.rnn.attention import attend
 
 Array = np.ndarray
 
-LOOKUP, LINEAR, ELMAN, GRU, WINDOW, NORM = range(6)
-IDENTITY, RELU, TANH, SIGMOID, SOFTMAX, LOG_SOFTMAX = range(6)
+LOOKUP, LINEAR, ELMAN, GRU, WINDOW, NORM, ATTENTION = range(7)
+IDENTITY, RELU, TANH, SIGMOID, GELU, SOFTMAX, LOG_SOFTMAX = range(7)
 # The program has a row for each layer. `weights` and `recurrent` are byte offsets into the packed
 # weights. The layer reads at `x`, gives its output at `y`, and has `spare` to work in. `mode` is
-# a linear layer's activation, a GRU's residual flag, or how far a window looks ahead.
-# A look-up's `recurrent` points at its scale.
-_FIELDS = "kind inputs outputs mode exact weights recurrent x y spare"
+# a linear layer's activation, a GRU's residual flag, or how far a window or attention looks ahead.
+# A look-up's `recurrent` points at its scale. A linear layer adds the values at `skip`, if not -1.
+_FIELDS = "kind inputs outputs mode exact weights recurrent x y spare skip heads before"
 OPERATION = np.dtype([(name, "i8") for name in _FIELDS.split()])
-# A stream counts its steps so far, and each window's steps in this sentence.
+# A stream counts its steps so far, and the steps in this sentence of each layer that looks ahead.
 STEPS, WINDOWS = range(2)
+ENDLESS = 1 << 62  # the length of a sentence until it has ended
 
 
 @inner(forceinline=True)
@@ -99,6 +101,13 @@ def _sigmoid(x: Any) -> Any:
 
 
 @inner(forceinline=True)
+def _gelu(x: Any) -> Any:
+    """The normal distribution as the sigmoid of a fitted polynomial: within 3e-5."""
+    s = smaller(x * x, 36.0)
+    return x * _sigmoid(((s * -0.000703034 + 0.0740113) * s + 1.595016) * x)
+
+
+@inner(forceinline=True)
 def _exp(x: Any) -> Any:
     """For x up to 0: the series for exp(x / 64), squared six times."""
     x = larger(x, -40.0) * (1 / 64)
@@ -127,6 +136,8 @@ def _activate(mode: int, memory: Array, y: int, n: int) -> None:
             value = _tanh(value)
         elif mode == SIGMOID:
             value = _sigmoid(value)
+        elif mode == GELU:
+            value = _gelu(value)
         elif mode == SOFTMAX:
             value = _exp(value)
         store(memory, i, value)
@@ -194,9 +205,10 @@ def _slide(op: Any, memory: Array) -> None:
 
 @inner
 def _apply(
-    program: Array, packed: Array, memory: Array, seen: Array, levels: Array, first: int
-) -> bool:
-    """One step of the layers from `first` on. False if a window is still waiting."""
+    program: Array, packed: Array, memory: Array, seen: Array, levels: Array, first: int,
+    length: int,
+) -> bool:  # fmt: skip
+    """One step of the layers from `first` on. False if one is still waiting for later steps."""
     for layer in range(first, len(program)):
         op = program[layer]
         x, y, n, exact = op.x, op.y, op.outputs, op.exact
@@ -205,6 +217,8 @@ def _apply(
             _affine(exact, packed, op.weights, memory, x, op.inputs, y, n, levels, scale)
             if op.mode != IDENTITY:
                 _activate(op.mode, memory, y, n)
+            for i in range(0, n if op.skip >= 0 else 0, LANES):
+                store(memory, y + i, load(memory, y + i) + load(memory, op.skip + i))
         elif op.kind == ELMAN:
             scale = _quantise(exact, memory, y, n, levels)
             _affine(exact, packed, op.recurrent, memory, y, n, op.spare, n, levels, scale)
@@ -225,8 +239,11 @@ def _apply(
                 store(memory, y + i, load(memory, x + i) + load(memory, h + i))
         elif op.kind == NORM:
             _normalise(packed, op.weights, memory, x, y, n)
-        elif op.kind == WINDOW:
-            _slide(op, memory)
+        elif op.kind != LOOKUP:
+            if op.kind == WINDOW:
+                _slide(op, memory)
+            else:
+                attend(op, packed, memory, seen[WINDOWS + layer], length)
             seen[WINDOWS + layer] += 1
             if seen[WINDOWS + layer] <= op.mode:
                 return False
@@ -244,13 +261,13 @@ def _give(last: Any, memory: Array, out: Array, made: int) -> int:
 def _end_sentence(
     program: Array, packed: Array, memory: Array, seen: Array, levels: Array, out: Array, made: int
 ) -> int:
-    """Feed zeros to each window in turn, which gives the steps that it holds; then forget all."""
+    """Feed zeros to each waiting layer, which gives the steps that it holds; then forget all."""
     for layer in range(len(program)):
-        op = program[layer]
-        for _ in range(op.mode if op.kind == WINDOW else 0):
+        op, length = program[layer], seen[WINDOWS + layer]
+        for _ in range(op.mode if op.kind in (WINDOW, ATTENTION) else 0):
             for i in range(0, op.inputs, LANES):
                 store(memory, op.x + i, spread(0.0))
-            if _apply(program, packed, memory, seen, levels, layer):
+            if _apply(program, packed, memory, seen, levels, layer, length):
                 made = _give(program[len(program) - 1], memory, out, made)
         seen[WINDOWS + layer] = 0
     for i in range(program[0].spare):
@@ -277,6 +294,6 @@ def network(
             for i in range(rows.shape[1]):
                 memory[program[0].x + i] = rows[step, i]
         seen[STEPS] += 1
-        if _apply(program, packed, memory, seen, levels, zero):
+        if _apply(program, packed, memory, seen, levels, zero, zero + ENDLESS):
             made = _give(program[len(program) - 1], memory, out, made)
     return made

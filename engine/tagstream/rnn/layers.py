@@ -20,23 +20,41 @@ class Layer:
     gru     as torch.nn.GRU, from weight, bias, recurrent, recurrent_bias; `residual` adds x
     window  x(t - before) to x(t + after), joined, with zeros beyond the sentence
     norm    as torch.nn.LayerNorm
+    transformer  a pre-norm block (see `inside`) with `size` hidden values. Its `heads` attend to
+            the sentence's steps from t - before to t + after, with a `distance_bias` for each
 
     A matrix is float32, or int8 beside a float32 "..._scale". `dropout` acts on x in training.
     """
 
-    type: Literal["lookup", "linear", "elman", "gru", "window", "norm"]
+    type: Literal["lookup", "linear", "elman", "gru", "window", "norm", "transformer"]
     size: Size = 0
-    activation: Literal["linear", "relu", "tanh", "sigmoid", "softmax"] = "linear"
+    activation: Literal["linear", "relu", "tanh", "sigmoid", "gelu", "softmax"] = "linear"
     before: Reach = 0
     after: Reach = 0
     residual: bool = False
     dropout: float = 0.0
+    heads: Annotated[int, msgspec.Meta(ge=1, le=64)] = 1
 
     def width(self, inputs: int) -> int:
         """How many values come out when `inputs` go in."""
         if self.type == "window":
             return inputs * (self.before + 1 + self.after)
-        return inputs if self.type in ("norm", "elman") else self.size
+        return inputs if self.type in ("norm", "elman", "transformer") else self.size
+
+    def inside(self, inputs: int) -> dict[str, "Layer"]:
+        """A transformer's layers, by what their arrays' names start with. "" is the attention.
+
+        "merge" adds the block's input, and "contract" adds what "merge" gave.
+        """
+        return {
+            "attention_norm.": Layer("norm"),
+            "project.": Layer("linear", 3 * inputs),  # queries, keys, values
+            "": self,
+            "merge.": Layer("linear", inputs),
+            "feed_norm.": Layer("norm"),
+            "expand.": Layer("linear", self.size, "gelu"),
+            "contract.": Layer("linear", inputs),
+        }
 
 
 def quantise(matrix: np.ndarray, by_row: bool = True) -> tuple[np.ndarray, np.ndarray]:

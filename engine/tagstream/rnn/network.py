@@ -1,6 +1,6 @@
 """A network: checks its layers and weights, and packs them for the step kernel."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -10,11 +10,11 @@ import numpy as np
 from tagstream.jit import CompiledStep
 from tagstream.native.vectors import CACHE_LINE, GROUP, LANES, TILE, aligned_zeros
 from tagstream.pipeline.part import Part
-from tagstream.rnn import kernels
+from tagstream.rnn import attention, kernels
 from tagstream.rnn.layers import Layer
 
-_KINDS = ("lookup", "linear", "elman", "gru", "window", "norm")
-_ACTIVATIONS = ("linear", "relu", "tanh", "sigmoid", "softmax")
+_KINDS = ("lookup", "linear", "elman", "gru", "window", "norm", "transformer")
+_ACTIVATIONS = ("linear", "relu", "tanh", "sigmoid", "gelu", "softmax")
 _MAX_WIDTH = 1 << 16
 _FLOAT = np.dtype(np.float32)
 
@@ -42,40 +42,67 @@ class Network(Part):
         self.takes = width = self.config.inputs
         self.reads_ids = layers[0].type == "lookup"
         self.require(self.reads_ids or width <= _MAX_WIDTH, "it has too many inputs")
-        self.look_ahead = sum(layer.after for layer in layers if layer.type == "window")
-        self.program = program = np.zeros(len(layers), kernels.OPERATION)
+        self.look_ahead = sum(x.after for x in layers if x.type in ("window", "transformer"))
+        operations = list(self._operations())
+        self.program = program = np.zeros(len(operations), kernels.OPERATION)
+        program["skip"] = -1
         blocks: list[np.ndarray] = []
         widest = 0 if self.reads_ids else width
         x, y = 0, _round_up(widest, TILE)
-        for index, (layer, op) in enumerate(zip(layers, program, strict=True)):
+        for at, (index, prefix, layer, outputs) in enumerate(operations):
+            op = program[at]
             op["kind"], op["x"], op["y"] = _KINDS.index(layer.type), x, y
-            op["inputs"], op["outputs"] = width, layer.width(width)
-            self.require(0 < op["outputs"] <= _MAX_WIDTH, f"layer {index} has a wrong size")
-            for slot, block in self._pack_layer(index, layer, op).items():
+            op["inputs"], op["outputs"] = width, outputs
+            for slot, block in self._pack_layer(index, prefix, layer, op).items():
                 op[slot] = sum(_round_up(len(block), CACHE_LINE) for block in blocks)
                 blocks.append(block.reshape(-1).view(np.int8))
-            width = int(op["outputs"])
-            widest = max(widest, width)
-            x, y = y, y + _round_up(width + LANES, TILE) * (2 if layer.residual else 1)
-            y += _round_up(int(op["inputs"]), TILE) if layer.type == "window" else 0  # stays zero
+            outputs = int(op["outputs"])  # which `_finish` may change
+            room = _round_up(outputs + LANES, TILE) * (2 if layer.residual else 1)
+            if layer.type == "window":
+                room += _round_up(width, TILE)  # stays zero
+            elif layer.type == "transformer":
+                room = attention.room(outputs, layer.before, layer.after)
+                op["skip"], program[at + 1]["skip"] = program[at - 2]["x"], y + outputs
+                program[at + 4]["skip"] = y + room
+                widest = max(widest, layer.before + 1 + layer.after)
+            x, y, width, widest = y, y + room, outputs, max(widest, outputs)
         self.gives = self.outputs = width
         self.packed = _aligned(blocks)
         cells = [layer.size for layer in layers if layer.type == "gru"]
         program["spare"] = y
         self.state = (
             np.zeros(y + max(widest, 6 * max(cells, default=0)) + 4 * TILE, _FLOAT),
-            np.zeros(kernels.WINDOWS + len(layers), np.int64),
+            np.zeros(kernels.WINDOWS + len(program), np.int64),
             np.zeros(2 * _round_up(widest + LANES, TILE), np.uint8),  # for two quantised vectors
         )
 
-    def _pack_layer(self, index: int, layer: Layer, op: Any) -> dict[str, np.ndarray]:
+    def _operations(self) -> Iterator[tuple[int, str, Layer, int]]:
+        """Each layer, or piece of a transformer: its index, its arrays' prefix, and its width."""
+        width = self.takes
+        for index, whole in enumerate(self.config.layers):
+            pieces = whole.inside(width) if whole.type == "transformer" else {"": whole}
+            for name, layer in pieces.items():
+                width = width // 3 if layer.type == "transformer" else layer.width(width)
+                self.require(0 < width <= _MAX_WIDTH, f"layer {index} has a wrong size")
+                yield index, f"{index}.{name}", layer, width
+
+    def _pack_layer(self, index: int, prefix: str, layer: Layer, op: Any) -> dict[str, np.ndarray]:
         inputs, outputs = int(op["inputs"]), int(op["outputs"])
-        weight, bias, recurrent = f"{index}.weight", f"{index}.bias", f"{index}.recurrent"
+        weight, bias, recurrent = f"{prefix}weight", f"{prefix}bias", f"{prefix}recurrent"
         main = self.arrays.get(recurrent if layer.type == "elman" else weight)
         op["exact"] = exact = main is not None and main.dtype == np.float32
         if layer.type == "window":
             op["mode"] = layer.after
             return {}
+        if layer.type == "transformer":
+            whole = outputs % (LANES * layer.heads) == 0
+            self.require(
+                whole, f"each head of layer {index} must have a multiple of {LANES} values"
+            )
+            op["mode"], op["before"], op["heads"] = layer.after, layer.before, layer.heads
+            span = layer.before + 1 + layer.after
+            biases = self._floats(f"{prefix}distance_bias", layer.heads, span)
+            return {"weights": np.pad(biases.ravel(), (0, LANES))}
         if layer.type == "norm":
             both = [_pad(self._floats(name, inputs), LANES) for name in (weight, bias)]
             return {"weights": np.hstack([values.reshape(-1, LANES) for values in both])}
@@ -87,7 +114,7 @@ class Network(Part):
         if layer.type == "linear":
             op["mode"] = _ACTIVATIONS.index(layer.activation)
             matrix = [self._floats(bias, outputs), *self._matrix(weight, exact, outputs, inputs)]
-            if index == len(self.config.layers) - 1:
+            if prefix == f"{len(self.config.layers) - 1}.":
                 matrix = self._finish(op, matrix)
             else:
                 self.require(layer.activation != "softmax", "only the last layer can be a softmax")

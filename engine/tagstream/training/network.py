@@ -10,17 +10,19 @@ from torch import nn
 from torch.nn import functional
 
 from tagstream.rnn import Layer, Network, RnnScorer, quantise
+from tagstream.training.transformer import Transformer
 
-_HIDDEN = {"relu": torch.relu, "tanh": torch.tanh, "sigmoid": torch.sigmoid}
-# Each kind of layer's arrays, and PyTorch's names for them.
+_HIDDEN: dict[str, Any] = {
+    "relu": torch.relu,
+    "tanh": torch.tanh,
+    "sigmoid": torch.sigmoid,
+    "gelu": functional.gelu,
+}
+# The cells' arrays, and PyTorch's names for them. Other layers' arrays have PyTorch's names.
 _LOOP = {"recurrent": "weight_hh_l0", "recurrent_bias": "bias_hh_l0"}
 _NAMES = {
-    "lookup": {"weight": "weight"},
-    "linear": {"weight": "weight", "bias": "bias"},
-    "norm": {"weight": "weight", "bias": "bias"},
     "elman": _LOOP,
     "gru": {"weight": "weight_ih_l0", "bias": "bias_ih_l0", **_LOOP},
-    "window": {},
 }
 
 
@@ -46,6 +48,8 @@ class Trainable(nn.Module):
                 x = module(ids.clamp(min=0), per_sample_weights=present).unflatten(0, x.shape[:2])
             elif layer.type == "window":
                 x = _window(given, layer, lengths)
+            elif layer.type == "transformer":
+                x = module(given, lengths)
             elif layer.type in ("gru", "elman"):
                 x = module(given)[0] + x if layer.residual else module(given)[0]
             else:
@@ -58,7 +62,7 @@ class Trainable(nn.Module):
         arrays = {}
         for name, layer, parameter in self._arrays():
             arrays[name] = parameter.detach().float().cpu().numpy().copy()
-            if int8 and parameter.ndim == 2:
+            if int8 and name.endswith(("weight", "recurrent")) and parameter.ndim == 2:
                 by_row = layer.type != "lookup"
                 arrays[name], arrays[f"{name}_scale"] = quantise(arrays[name], by_row)
         return RnnScorer.of(self.inputs, self.layers, arrays)
@@ -77,10 +81,14 @@ class Trainable(nn.Module):
 
     def _arrays(self) -> list[tuple[str, Layer, torch.Tensor]]:
         return [
-            (f"{index}.{ours}", layer, getattr(module, theirs))
+            (f"{index}.{ours}", layer, module.get_parameter(theirs))
             for index, (layer, module) in enumerate(zip(self.layers, self.stack, strict=True))
-            for ours, theirs in _NAMES[layer.type].items()
+            for ours, theirs in _names(layer, module).items()
         ]
+
+
+def _names(layer: Layer, module: nn.Module) -> dict[str, str]:
+    return _NAMES.get(layer.type) or {name: name for name in module.state_dict()}
 
 
 def _module(layer: Layer, inputs: int) -> nn.Module:
@@ -92,6 +100,8 @@ def _module(layer: Layer, inputs: int) -> nn.Module:
         return nn.Linear(inputs, layer.size)
     if layer.type == "gru":
         return nn.GRU(inputs, layer.size, batch_first=True)
+    if layer.type == "transformer":
+        return Transformer(inputs, layer.size, layer.heads, layer.before, layer.after)
     if layer.type == "elman":
         cell: Any = nn.RNN(inputs, inputs, batch_first=True)
         # The layer before has already applied Wx.
