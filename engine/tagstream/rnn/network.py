@@ -78,7 +78,7 @@ class Network(Part):
 
     def _operations(self) -> Iterator[tuple[int, str, Layer, int]]:
         """Each layer, or piece of a transformer: its index, its arrays' prefix, and its width."""
-        width = self.takes
+        width: int = self.config.inputs
         for index, whole in enumerate(self.config.layers):
             pieces = whole.inside(width) if whole.type == "transformer" else {"": whole}
             for name, layer in pieces.items():
