@@ -41,3 +41,8 @@ def register_formats(register: Register) -> None:
 @hookspec
 def register_commands(register: Register) -> None:
     """`Command` subclasses, for the command line."""
+
+
+@hookspec
+def register_recognisers(register: Register) -> None:
+    """`Recogniser` objects, which the `pii` model runs when its `recognisers` option names them."""

@@ -23,6 +23,7 @@ def option(
     """A field of an options dataclass.
 
     With `lines`, the value is a tuple of strings, which users give as such or as a file's path.
+    A dictionary gives a line for each entry, with a tab in it.
     `within` is the least and the most that a number may be.
     """
     metadata = {"help": help, "lines": lines, "within": within}
@@ -99,6 +100,8 @@ def _lines(value: Any) -> tuple[str, ...] | None:
         with suppress(OSError):  # read_lines says why
             return _file_lines(os.path.abspath(value), os.stat(value).st_ctime_ns)
         value = read_lines(value)
+    elif isinstance(value, Mapping):
+        value = [f"{key}\t{item}" for key, item in value.items()]
     return _Lines(msgspec.convert(tuple(value), tuple[str, ...]))
 
 

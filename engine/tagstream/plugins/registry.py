@@ -13,7 +13,7 @@ import pluggy
 from tagstream.errors import TagstreamError, unknown
 from tagstream.plugins import hooks
 
-KINDS = ("parts", "tasks", "models", "sources", "formats", "commands")
+KINDS = ("parts", "tasks", "models", "sources", "formats", "commands", "recognisers")
 _ENGINE_PARTS = {
     "hmm-emissions": "tagstream.hmm.parts:EmissionScorer",
     "hmm-chain": "tagstream.hmm.parts:Tracker",

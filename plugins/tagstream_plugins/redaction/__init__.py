@@ -4,6 +4,24 @@ from tagstream.plugins.hooks import Register, hookimpl
 
 
 @hookimpl
+def register_parts(register: Register) -> None:
+    parts = f"{__name__}.finding.parts"
+    register("pii-forms", f"{parts}:FormTokenizer", "tokenizer: words and fixed forms, unescaped")
+    register("pii-features", f"{parts}:FormFeatures", "features: words, figures and headings")
+    register("pii-findings", f"{parts}:FindingLabeller", "labeller: personal data by kind")
+
+
+@hookimpl
+def register_tasks(register: Register) -> None:
+    register("pii", f"{__name__}.finding.task:Pii", "find personal data")
+
+
+@hookimpl
+def register_models(register: Register) -> None:
+    register("pii", f"{__name__}.finding.untrained:model", "personal data, of eleven kinds")
+
+
+@hookimpl
 def register_commands(register: Register) -> None:
     summary = "remove names, e-mail addresses, phone and card numbers from text"
     register("redact", f"{__name__}.command:Redact", summary)

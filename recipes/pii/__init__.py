@@ -1,0 +1,1 @@
+"""The `pii` model: `python -m recipes.pii DATA`."""
