@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from tagstream.native.compiling import intrinsic
+from tagstream.native.emitting import call, loop, variable
+from tagstream.native.internals import processor_features
 
 LANES = 8
 # An int8 matrix is packed in tiles of 32 rows: their float32 scales, sums and biases, then the
@@ -50,7 +51,7 @@ def _pick(builder: Any, value: Any, lanes: Any) -> Any:
 
 
 def _spread(builder: Any, value: Any, kind: Any) -> Any:
-    return _pick(builder, builder.insert_element(kind(None), value, I32(0)), [0] * LANES)
+    return _pick(builder, builder.insert_element(kind(None), value, I32(0)), [0] * kind.count)
 
 
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
@@ -164,22 +165,28 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         arguments = [_address(context, builder, array, values, I8), I32(0), I32(3), I32(1)]
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), *arguments)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), *arguments)
 
     return types.void(array, types.int64), generate
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
-    kind = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+def _has_vnni(features: list[str]) -> bool:
+    return "+avx512vnni" in features and "+avx512vl" in features
 
 
-def _sums_of_four(context: Any, builder: Any, inputs: Any, weights: Any) -> Any:
-    """32 byte products, summed in fours. With inputs under 128, pairs cannot overflow 16 bits."""
+def _sums_of_four(features: list[str], builder: Any, inputs: Any, weights: Any) -> Any:
+    """Byte products, summed in fours. With inputs under 128, pairs cannot overflow 16 bits."""
     shorts, wide = ir.VectorType(I16, 16), ir.VectorType(I16, 32)
-    if "+avx2" in context.codegen().magic_tuple()[2].split(","):
-        pairs = _call(builder, "llvm.x86.avx2.pmadd.ub.sw", shorts, inputs, weights)
-        return _call(builder, "llvm.x86.avx2.pmadd.wd", INTS, pairs, shorts([1] * 16))
+    if _has_vnni(features):
+        # From zero: adding to the running sum here would make each step wait for the last.
+        ints = ir.VectorType(I32, inputs.type.count // GROUP)
+        fours = (builder.bitcast(octets, ints) for octets in (inputs, weights))
+        return call(
+            builder, f"llvm.x86.avx512.vpdpbusd.{32 * ints.count}", ints, ints(None), *fours
+        )
+    if "+avx2" in features:
+        pairs = call(builder, "llvm.x86.avx2.pmadd.ub.sw", shorts, inputs, weights)
+        return call(builder, "llvm.x86.avx2.pmadd.wd", INTS, pairs, shorts([1] * 16))
     products = builder.mul(builder.zext(inputs, wide), builder.sext(weights, wide))
     pairs = builder.add(*(_pick(builder, products, range(i, 32, 2)) for i in (0, 1)))
     return builder.add(
@@ -193,33 +200,32 @@ def multiply_tile(
     y: Any, to: Any,
 ) -> Any:  # fmt: skip
     """y[to : to + rows] = scales * (step * (weights · x) + low * sums) + biases."""
-    parts = TILE // LANES
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        octets, values = ir.VectorType(I8, 32), values[1:]
-        header = _address(context, builder, packed, values[:2], FLOATS)
-        body = builder.gep(builder.bitcast(header, octets.as_pointer()), [I64(TILE_HEADER // 32)])
+        features, values = processor_features(context), values[1:]
+        lanes = min(rows.literal_value, 2 * LANES if _has_vnni(features) else LANES)
+        floats, ints = ir.VectorType(ir.FloatType(), lanes), ir.VectorType(I32, lanes)
+        octets, parts = ir.VectorType(I8, GROUP * lanes), TILE // lanes
+        header = _address(context, builder, packed, values[:2], floats)
+        body = builder.bitcast(builder.gep(header, [I64(3 * parts)]), octets.as_pointer())
         fours = _address(context, builder, x, (values[2], I64(0)), I32)
-        out = _address(context, builder, y, values[6:], FLOATS)
-        sums = [
-            cgutils.alloca_once_value(builder, INTS(None))
-            for _ in range(rows.literal_value // LANES)
-        ]
-        with cgutils.for_range(builder, values[3]) as loop:
-            four = builder.load(builder.gep(fours, [loop.index]), align=1)
-            inputs = builder.bitcast(_spread(builder, four, INTS), octets)
-            column = builder.gep(body, [builder.mul(loop.index, I64(parts))])
+        out = _address(context, builder, y, values[6:], floats)
+        sums = [variable(builder, ints(None)) for _ in range(rows.literal_value // lanes)]
+        with loop(builder, values[3]) as group:
+            four = builder.load(builder.gep(fours, [group]), align=1)
+            inputs = builder.bitcast(_spread(builder, four, ints), octets)
+            column = builder.gep(body, [builder.mul(group, I64(parts))])
             for part, running in enumerate(sums):
                 weights = builder.load(builder.gep(column, [I64(part)]), align=1)
-                more = _sums_of_four(context, builder, inputs, weights)
+                more = _sums_of_four(features, builder, inputs, weights)
                 builder.store(builder.add(builder.load(running), more), running)
-        steps, lows = (_spread(builder, value, FLOATS) for value in values[4:6])
+        steps, lows = (_spread(builder, value, floats) for value in values[4:6])
         for part, running in enumerate(sums):
             scales, row_sums, biases = (
                 builder.load(builder.gep(header, [I64(parts * row + part)]), align=1)
                 for row in range(3)
             )
-            dots = builder.fmul(builder.sitofp(builder.load(running), FLOATS), steps)
+            dots = builder.fmul(builder.sitofp(builder.load(running), floats), steps)
             scaled = builder.fmul(builder.fadd(dots, builder.fmul(row_sums, lows)), scales)
             builder.store(builder.fadd(scaled, biases), builder.gep(out, [I64(part)]), align=1)
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import accumulate
 from operator import mul
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -69,7 +70,16 @@ class CompiledStep(State):
 
     @cached_property
     def alone(self) -> Run:
+        """Its state when it is used by itself, as a Python stage might use it."""
         return Program([self]).start()
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.alone = self.alone.copy()
+        return twin
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self.copy()
 
     def push(self, block: Any, steps: Any) -> Any:
         given = self.alone.push(block, steps)
@@ -89,12 +99,16 @@ class Program:
         self.holds = 1 + sum(step.holds for step in steps)
         tags = [step.tags for step in steps if step.tags is not None]
         self.tags: Any = tags[-1] if tags and self.gives == SPAN else None
-        # The last output comes first, where it is quickest to find. The first has room for ends.
+        if self.gives == SPAN and not tags:
+            raise TagstreamError(
+                f"The step {steps[-1].function.__name__!r} must be given its tags."
+            )
         times = list(accumulate((step.yields for step in steps), mul))
         sizes = [
             _round_up(step.gives.itemsize, WORD) * n for step, n in zip(steps, times, strict=True)
         ]
-        sizes[0] += WORD
+        sizes[0] += WORD  # for a tokenizer's ends
+        # The last output comes first, where it is quickest to find.
         self.row_size, *offsets = reversed([0, *accumulate(reversed(sizes))])
         self.spans_offset = offsets[0]
         self.size, self.cells, self.places = 0, [], []
@@ -106,8 +120,8 @@ class Program:
             self.plan[index] = function, cells.ctypes.data, offsets[index], *shape
             self.cells.append(cells)
             self.places.append(state)
-        every = [(at, like.tobytes()) for state in self.places for at, like in state]
-        self.filled = [(at, np.frombuffer(x, _BYTE)) for at, x in every if x.strip(b"\0")]
+        every = [(at, like.ravel().view(_BYTE)) for state in self.places for at, like in state]
+        self.filled = [(at, values) for at, values in every if np.count_nonzero(values)]
         self.address = self.plan.ctypes.data
         self._idle: list[Run] = []
 
@@ -136,8 +150,10 @@ class Program:
         except IndexError:
             run = self.start()
         labels = run.read(text, 0, True)
-        if run.program is self and not self.filled:
+        if run.program is self:
             run.memory.fill(0)
+            for at, values in self.filled:
+                run.memory[at : at + len(values)] = values
             self._idle.append(run)
         return labels
 

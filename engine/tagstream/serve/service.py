@@ -3,7 +3,7 @@
 import logging
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -11,8 +11,8 @@ import msgspec
 from tagstream.errors import TagstreamError, unknown
 from tagstream.files import PathLike
 from tagstream.pipeline.model import Model, load
+from tagstream.pipeline.warming import warmed
 from tagstream.plugins.registry import registry
-from tagstream.serve.cautions import collected
 from tagstream.serve.parameters import client_options, describe
 from tagstream.serve.settings import Settings
 from tagstream.serve.turns import Turns
@@ -20,11 +20,6 @@ from tagstream.serve.turns import Turns
 log = logging.getLogger("tagstream.serve")
 UPLOADS = 4  # of the largest size, that a process holds in memory at once
 Models = Mapping[str, Model | PathLike]
-_SAMPLES = {
-    "text": "Warm up, 你好 1. ",
-    "audio": bytes(range(256)) * 64,
-    "numbers": [100.0 + tick * tick % 11 for tick in range(400)],
-}
 
 
 class Refusal(TagstreamError):
@@ -120,13 +115,3 @@ def _registered() -> Iterable[tuple[str, Model]]:
             yield name, warmed(load(name))
         except Exception as error:
             log.warning("The model %r is not served: %s", name, error)
-
-
-def warmed(model: Model) -> Model:
-    """Compile a model's kernels now, so that no client waits for them."""
-    stream = model.stream()
-    with collected(), suppress(TagstreamError):  # the sample may not suit it
-        stream.feed(_SAMPLES[model.medium])
-        stream.pending()
-        stream.close()
-    return model

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
 from tagstream.jit import FAST, ends_of, inner, intrinsic
+from tagstream.native.emitting import loop
 
 Array = np.ndarray
 
@@ -65,7 +65,7 @@ def _butterflies(typing: Any, source: Any, target: Any, twiddles: Any, half: Any
             vector = ir.VectorType(ir.DoubleType(), lanes)
             return builder.bitcast(builder.gep(array, [offset]), vector.as_pointer())
 
-        with cgutils.for_range_slice(builder, half.type(0), half, half.type(4)) as (j, _):
+        with loop(builder, half, 4) as j:
             a_re, b_re, a_im, b_im = (builder.load(place(source, i, j), align=8) for i in range(4))
             cos, sin = (builder.load(place(twiddles, i, j), align=8) for i in range(2))
             gap_re, gap_im = minus(a_re, b_re), minus(a_im, b_im)

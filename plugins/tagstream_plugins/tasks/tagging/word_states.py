@@ -1,6 +1,7 @@
 """The decoder of the `words` method: the likeliest words, each with its likeliest tag."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from tagstream.decode import Viterbi, WordGraph
 from tagstream.errors import TagstreamError
 from tagstream.ngram import UNKNOWN, NGram
 from tagstream.pipeline.part import Part, State, Steps
+from tagstream.plugins.options import Options
 from tagstream_plugins.tasks.tagging.scheme import OUTSIDE, Role, Scheme
 
 Array = np.ndarray
@@ -72,9 +74,19 @@ class WordStates(Part):
         return _Scoring(self), self.config.scheme.decoder()
 
 
+@lru_cache(maxsize=4)
+def _fresh(decoder: WordStates, max_lag: int) -> Any:
+    """Copying a search is much quicker than laying one out."""
+    return decoder.graph.search(Options(max_lag), True)
+
+
 class Searching(State):
     def __init__(self, decoder: WordStates, options: Any) -> None:
-        self.decoder, self.search, self.last_end = decoder, decoder.graph.search(options, True), -1
+        self.decoder, self.search, self.last_end = (
+            decoder,
+            _fresh(decoder, options.max_lag).copy(),
+            -1,
+        )
 
     def push(self, ids: Array, steps: Steps) -> Array:
         part, spans = self.decoder, steps.spans
