@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import pytest
 
+import tagstream
 from tagstream import Text
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tokenizers.text import CharacterTokenizer, WordTokenizer
@@ -133,3 +134,31 @@ def test_an_unseen_word_has_no_id():
     seen, new = (WORDS.start().push(Text.of(text), True) for text in ("a b", "b c"))
     ids = OneHot.of(["word"]).learn([seen]).start().push(new, new)
     assert (ids[:, 0] >= 0).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("Wir sind im Haus", "Wir sind im Haus"),
+        ("le livre dont je parle", "le livre dont je parle"),
+        ("im sure that you dont", "i m sure that you do nt"),
+    ],
+)
+def test_a_users_model_gets_the_english_rules_only_for_english(sentence, expected):
+    model = tagstream.train("next-word", [sentence.split()] * 3)
+    assert [label.text for label in model.tag(sentence)] == expected.split()
+
+
+def test_rules_can_be_given():
+    french = WordTokenizer({"abbreviations": "mme", "contractions": "de|s", "clitics": ""})
+    assert tokens(french, "Mme. Roy des Mr. don't") == [
+        "Mme.",
+        "Roy",
+        "de",
+        "s",
+        "Mr",
+        ".",
+        "don't",
+    ]
+    with pytest.raises(tagstream.TagstreamError, match="'überhaupt' cannot be in a rule"):
+        WordTokenizer({"abbreviations": "überhaupt"})
