@@ -21,8 +21,8 @@ from tagstream.files import PathLike
 from tagstream.pipeline.chain import Chain
 from tagstream.pipeline.labels import Label
 from tagstream.pipeline.model import Model, load
-from tagstream.pipeline.part import State
-from tagstream.pipeline.stages import Stages, count_filters
+from tagstream.pipeline.part import State, count_filters
+from tagstream.pipeline.stages import Stages
 from tagstream.pipeline.stream import Stream
 
 RATE = 16_000  # of audio samples, unless `rate` is given

@@ -10,6 +10,10 @@ class TagstreamError(ValueError):
     """Bad input or a bad request. The message is one line that says what to do."""
 
 
+class Refused(Exception):
+    """Carries a tokenizer's complaint about a chunk, after which the stream can go on."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> TagstreamError:
     names = sorted(known)
     guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, names, 1))

@@ -7,6 +7,7 @@ import pytest
 
 import tagstream
 from tagstream import Stream, TagstreamError
+from tagstream.pipeline.stages import Stages
 
 TEXT = "Ask Maria Lopez, or Bob.\n\n我爱中国人民。5G用户 It's late\nnow"
 TAGGERS = ["en-names", "en-pos", "zh-words", "zh-pos", "zh-names"]
@@ -40,7 +41,7 @@ def test_flush_ends_the_sentence_and_offsets_go_on(model):
 def test_joined_steps_give_what_they_give_one_at_a_time(name, max_lag):
     model = tagstream.load(name).using(max_lag=max_lag)
     text = "".join(random.Random(0).choices([TEXT[i : i + 9] for i in range(len(TEXT))], k=5000))
-    stages = Stream([part.start(model.options) for part in model.pipeline], True)
+    stages = Stream(Stages([part.start(model.options) for part in model.pipeline]), True)
     expected = stages.feed(text) + stages.close()
     assert model.tag(text) == expected
     assert all(label.text == text[label.start : label.end] for label in expected)

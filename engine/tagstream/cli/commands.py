@@ -19,7 +19,7 @@ from tagstream.cli.running import (
 )
 from tagstream.errors import TagstreamError
 from tagstream.files import check_writable
-from tagstream.pipeline.task import find_task
+from tagstream.pipeline.task import Task, find_task
 from tagstream.plugins.options import build_options
 from tagstream.plugins.registry import registry
 from tagstream.reports.plots import picture_format
@@ -65,7 +65,10 @@ class Tag(Command):
 
 class Train(Command):
     def configure(self, parser: ArgumentParser) -> None:
-        parser.add_argument("task", metavar="TASK", help=", ".join(registry().entries["tasks"]))
+        trainable = [
+            name for name, how in registered("tasks", "train").items() if how != Task.train
+        ]
+        parser.add_argument("task", metavar="TASK", help=", ".join(trainable))
         parser.add_argument(
             "data", metavar="DATA", nargs="+", help="files or folders to learn from"
         )

@@ -15,6 +15,7 @@ from tagstream.hmm.parts import Observations, StateLabeller, Tracker, Tracking
 from tagstream.hmm.task import HiddenStates
 from tagstream.pipeline.model import Model
 from tagstream.pipeline.part import Part, State
+from tagstream.pipeline.stages import Stages
 from tagstream.pipeline.stream import Stream
 
 TOLERANCE = 1e-6
@@ -176,7 +177,7 @@ class HMMStream(Stream):
     """`feed` gives online Viterbi's labels. The rest answers at once, from the past alone."""
 
     def __init__(self, states: Sequence[State], model: HMM) -> None:
-        super().__init__(states, False, model)
+        super().__init__(Stages(states), False, model)
         assert isinstance(states[1], Tracking)
         self._tracking, self._emissions = states[1], model.emissions
 

@@ -16,7 +16,7 @@ from tagstream.pipeline import modelfile
 from tagstream.pipeline.labels import NO_LABELS, Label
 from tagstream.pipeline.model import Model, from_bytes
 from tagstream.pipeline.part import Part, State, Steps, Text
-from tagstream.pipeline.task import Report, Task
+from tagstream.pipeline.task import ChainTask
 
 # So long without a label ends the second model's sentence, or its last labels could wait for ever.
 # In characters, seconds and ticks.
@@ -42,6 +42,13 @@ class Chain(Model):
         self.pipeline = (*first.pipeline, Relay(second, GAP[first.medium]))
         self.parts = (*first.parts, self.pipeline[-1])
         self._chosen, self._latest, self._layout = {}, None, None
+
+    @classmethod
+    def of(cls, parts: Sequence[Part]) -> Self:
+        links = [part for part in parts if isinstance(part, Link)]
+        if not len(links) == len(parts) == 2:
+            raise TagstreamError("A chain must hold two models.")
+        return cls(links[0].model(), links[1].model())
 
     def using(self, **options: Any) -> Self:
         if not options:
@@ -74,19 +81,6 @@ def _merged(first: Any, second: Any) -> Any:
         if each.name not in taken
     ]
     return make_dataclass("ChainOptions", more, bases=(first,), frozen=True)
-
-
-class ChainTask(Task):
-    name = "chain"
-
-    def evaluate(self, model: Model, data: list[Any], options: Any) -> Report:
-        raise TagstreamError("A chain cannot be evaluated; evaluate each of its models.")
-
-    def build(self, parts: list[Part], info: dict[str, Any]) -> Model:
-        links = [part for part in parts if isinstance(part, Link)]
-        if not len(links) == len(parts) == 2:
-            raise TagstreamError("A chain must hold two models.")
-        return Chain(links[0].model(), links[1].model())
 
 
 class Link(Part):

@@ -71,7 +71,7 @@ class CompiledStep(State):
     @cached_property
     def alone(self) -> Run:
         """Its state when it is used by itself, as a Python stage might use it."""
-        return Program([self]).start()
+        return Program([replace(self)]).start()  # a twin, so that no cycle troubles a pickle
 
     def copy(self) -> Self:
         twin = copy.copy(self)

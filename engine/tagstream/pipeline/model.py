@@ -12,8 +12,7 @@ from tagstream.files import PathLike, write_atomically
 from tagstream.pipeline import modelfile
 from tagstream.pipeline.batching import tag_many
 from tagstream.pipeline.labels import Labels
-from tagstream.pipeline.part import STAGES, Part
-from tagstream.pipeline.stages import Layout, count_filters
+from tagstream.pipeline.part import STAGES, Part, count_filters
 from tagstream.pipeline.stream import BLOCK, Stream
 from tagstream.pipeline.task import Task, find_task
 from tagstream.plugins.options import build_options
@@ -43,7 +42,7 @@ class Model:
         # A task adapts its own stages; filters that a user added come after whatever it gives.
         own = len(self.parts) - count_filters(self.parts)
         self.pipeline = (*self.task.adapt(self.parts[:own], self.options), *self.parts[own:])
-        self._layout: Layout | None = None  # made at first use, as that may compile kernels
+        self._layout: Any = None  # made at first use, as that may compile kernels
 
     @property
     def medium(self) -> str:
@@ -79,7 +78,9 @@ class Model:
             return self.using(**options).stream()
         return Stream((self._layout or self._lay_out()).start(), self.task.medium == "text", self)
 
-    def _lay_out(self) -> Layout:
+    def _lay_out(self) -> Any:
+        from tagstream.pipeline.stages import Layout  # it needs Numba, which is slow to import
+
         self._layout = Layout(self.pipeline, self.options)
         return self._layout
 

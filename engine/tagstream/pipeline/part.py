@@ -6,7 +6,7 @@ Each stage is a read-only `Part` that starts a small `State` for each stream.
 """
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import msgspec
@@ -153,6 +153,14 @@ class Part:
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
+
+
+def count_filters(parts: Sequence[Part]) -> int:
+    """All that follows a labeller is a filter, whether or not it says so."""
+    for index, part in enumerate(parts):
+        if part.stage in ("labeller", "filter"):
+            return len(parts) - index - (part.stage == "labeller")
+    return 0
 
 
 _SHARED = (Part, int, float, str, bytes, type(None))

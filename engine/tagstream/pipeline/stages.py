@@ -4,16 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from tagstream.errors import TagstreamError
+from tagstream.errors import Refused, TagstreamError
 from tagstream.pipeline.compiled import CompiledStep, Program, Run
 from tagstream.pipeline.labels import Labels, Spans
-from tagstream.pipeline.part import Part, State, Steps, Text
+from tagstream.pipeline.part import Part, State, Steps, Text, count_filters
 
 _LABELS = (Labels, Spans)
-
-
-class Refused(Exception):
-    """Carries a tokenizer's complaint about a chunk, after which the stream can go on."""
 
 
 class Layout:
@@ -46,14 +42,6 @@ class Layout:
         if self.whole:
             return self.whole.start()
         return Stages([start() for start in self.starters], self.filters)
-
-
-def count_filters(parts: Sequence[Part]) -> int:
-    """All that follows a labeller is a filter, whether or not it says so."""
-    for index, part in enumerate(parts):
-        if part.stage in ("labeller", "filter"):
-            return len(parts) - index - (part.stage == "labeller")
-    return 0
 
 
 class Stages(State):

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tagstream.errors import TagstreamError, cause_of
+from tagstream.errors import Refused, TagstreamError, cause_of
 from tagstream.pipeline.labels import NO_LABELS, Labels, Spans
-from tagstream.pipeline.stages import Refused, Stages
 
 if TYPE_CHECKING:
     from tagstream.pipeline.model import Model
@@ -26,7 +25,7 @@ class Stream:
     __slots__ = ("_base", "_model", "_refusal", "_stages", "_text")
 
     def __init__(self, stages: Any, is_text: bool, model: Model | None = None) -> None:
-        self._stages = Stages(stages) if type(stages) is list else stages
+        self._stages = stages
         self._text = "" if is_text else None
         self._base, self._model = 0, model
         # Set before the stages change and cleared after, so whatever stops them leaves it set.

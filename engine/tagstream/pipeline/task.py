@@ -57,6 +57,18 @@ class Task:
         return Model(self, parts, info)
 
 
+class ChainTask(Task):
+    name = "chain"
+
+    def evaluate(self, model: Model, data: list[Any], options: Any) -> Report:
+        raise TagstreamError("A chain cannot be evaluated; evaluate each of its models.")
+
+    def build(self, parts: list[Part], info: dict[str, Any]) -> Model:
+        from tagstream.pipeline.chain import Chain
+
+        return Chain.of(parts)
+
+
 def find_task(task: str | Task) -> Task:
     return registry().find("tasks", task)() if isinstance(task, str) else task
 

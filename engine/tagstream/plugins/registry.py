@@ -45,7 +45,7 @@ class Registry:
             "tagstream.hmm.task:HiddenStates", "the hidden states of your own HMM", "tagstream"
         )
         self.entries["tasks"]["chain"] = Entry(
-            "tagstream.pipeline.chain:ChainTask", "one model's labels, read by another", "tagstream"
+            "tagstream.pipeline.task:ChainTask", "one model's labels, read by another", "tagstream"
         )
 
     def discover(self) -> None:
