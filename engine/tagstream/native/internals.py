@@ -86,6 +86,29 @@ def add_cache(kernel: Any) -> None:
     kernel._cache = _Cache(kernel.py_func, kernel.py_func)
 
 
+def prepare_to_compile() -> None:
+    """Load the compiler now, so that forked copies need not each do so."""
+    _announce()
+    with suppress(ImportError, AttributeError):
+        from numba.core.registry import cpu_target
+
+        cpu_target.typing_context.refresh()
+        cpu_target.target_context.refresh()
+
+
+def is_cached(function: Any, signature: Any, home: Any) -> bool:
+    with suppress(Exception):
+        from numba.core.registry import cpu_target
+
+        return bool(_Cache(function, home).saved(signature, cpu_target.target_context))
+    return True  # without a cache there is no use in sharing the work out
+
+
+def _announce() -> None:
+    for listener in on_compile:
+        listener()
+
+
 def cached_cfunc(function: Any, signature: Any, home: Any, **flags: Any) -> Any:
     """`numba.cfunc`, cached beside the function `home`, which it calls."""
     with suppress(ImportError, AttributeError, TypeError):
@@ -107,16 +130,18 @@ class _Cache:
     def __init__(self, function: Any, home: Any) -> None:
         self.function, self.source = function, home.__code__.co_filename
 
+    def saved(self, signature: Any, context: Any) -> bytes | None:
+        return cache.read(*self._place(signature, context))
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):
             from numba.core.compiler import CompileResult
             from numba.core.runtime import rtsys
 
-            if saved := cache.read(*self._place(signature, context)):
+            if saved := self.saved(signature, context):
                 rtsys.initialize(context)
                 return CompileResult._rebuild(context, *pickle.loads(saved))
-        for listener in on_compile:
-            listener()
+        _announce()
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
@@ -135,4 +160,9 @@ class _Cache:
         variant = repr((function.__qualname__, signature, context.codegen().magic_tuple(), tools))
         name = f"{function.__module__}.{function.__name__}-"
         name += hashlib.sha256(variant.encode()).hexdigest()[:16] + ".nbc"
-        return self.source, name, fingerprint((function, lean_flags))
+        return self.source, name, _fingerprint(function)
+
+
+@functools.cache
+def _fingerprint(function: Any) -> bytes:
+    return fingerprint((function, lean_flags))  # this file's flags shape the code too

@@ -8,6 +8,7 @@ The function that unpacks them is written from the arguments themselves, so the 
 """
 
 import hashlib
+import threading
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -18,6 +19,7 @@ from numba import types
 from tagstream.native import internals
 from tagstream.native.addresses import array_at, record_at
 from tagstream.native.block import BLOCK, FAILED
+from tagstream.native.forking import share_out
 
 _TEMPLATE = """
 def {name}(at, address):
@@ -29,16 +31,36 @@ def {name}(at, address):
     except Exception:
         return FAILED
 """
+_lock = threading.Lock()
+_SIGNATURE = types.int64(types.int64, types.int64)
 
 
-def link(
+class Entry:
+    """The C function that unpacks a step's arguments and calls `home`."""
+
+    def __init__(self, function: Any, home: Any) -> None:
+        self.function, self.home = function, home
+        self.compiled: Any = None
+
+    def is_ready(self) -> bool:
+        return bool(self.compiled) or internals.is_cached(self.function, _SIGNATURE, self.home)
+
+    def compile(self) -> Any:
+        with _lock:  # one copy, as its code lasts only as long as it does
+            self.compiled = self.compiled or internals.cached_cfunc(
+                self.function, _SIGNATURE, self.home
+            )
+        return self.compiled
+
+
+def describe(
     function: Any,
     takes: np.dtype,
     gives: np.dtype,
     tables: Sequence[Any],
     state: Sequence[tuple[int, np.ndarray]],
-) -> tuple[int, np.ndarray]:
-    """The step's address and its cells. `state` has the place of each array, and one like it."""
+) -> tuple[Entry, np.ndarray]:
+    """The step's entry and its cells. `state` has the place of each array, and one like it."""
     arguments = _Arguments()
     values = [
         arguments.array("block.rows", takes.base, "block.count", *["block.width"] * takes.ndim),
@@ -46,8 +68,17 @@ def link(
         *map(arguments.table, tables),
         *(arguments.like(array, f"block.memory + {arguments.cell(at)}") for at, array in state),
     ]
-    compiled = _compile(function, tuple(values), tuple(arguments.kinds), len(arguments.cells))
-    return compiled.address, np.array(arguments.cells, np.int64)
+    entry = _entry(function, tuple(values), tuple(arguments.kinds), len(arguments.cells))
+    return entry, np.array(arguments.cells, np.int64)
+
+
+def link(entries: Sequence[Entry]) -> list[int]:
+    """Their addresses."""
+    waiting = [entry for entry in dict.fromkeys(entries) if not entry.is_ready()]
+    if waiting:
+        internals.prepare_to_compile()
+        share_out([entry.compile for entry in waiting])
+    return [entry.compile().address for entry in entries]
 
 
 class _Arguments:
@@ -83,7 +114,7 @@ class _Arguments:
 
 
 @cache
-def _compile(function: Any, values: tuple[str, ...], kinds: tuple[Any, ...], cells: int) -> Any:
+def _entry(function: Any, values: tuple[str, ...], kinds: tuple[Any, ...], cells: int) -> Entry:
     home = function.py_func
     # All machine code in a process shares one table of names, so each variant needs its own.
     variant = repr((home.__module__, home.__qualname__, values, kinds, _enclosed(home)))
@@ -104,7 +135,7 @@ def _compile(function: Any, values: tuple[str, ...], kinds: tuple[Any, ...], cel
         **{"BLOCK": BLOCK, "FAILED": FAILED, "INT": np.int64},
     }
     exec(compile(source, __file__, "exec"), names)
-    return internals.cached_cfunc(names[name], types.int64(types.int64, types.int64), home)
+    return Entry(names[name], home)
 
 
 def _enclosed(function: Any) -> list[Any]:

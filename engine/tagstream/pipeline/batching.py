@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tagstream.errors import TagstreamError
+from tagstream.native.forking import cores
 from tagstream.pipeline.labels import NO_LABELS, Labels, Spans
 from tagstream.pipeline.stream import BLOCK
 
@@ -30,10 +30,6 @@ def tag_many(model: Model, inputs: Iterable[Any], jobs: int | None) -> Iterator[
     if jobs is not None and not (isinstance(jobs, int | np.integer) and jobs >= 1):
         raise TagstreamError(f"jobs must be a whole number, at least 1, not {jobs!r}.")
     return _in_order(model, iter(inputs), jobs or cores())
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _in_order(model: Model, inputs: Iterator[Any], jobs: int) -> Iterator[Labels]:

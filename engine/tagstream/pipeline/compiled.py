@@ -17,7 +17,7 @@ from tagstream.native import driver
 from tagstream.native.block import BLOCK, FULL
 from tagstream.native.driver import HEAD, WORD
 from tagstream.native.internals import entry
-from tagstream.native.linking import link
+from tagstream.native.linking import describe, link
 from tagstream.pipeline.labels import NO_LABELS, SPAN, Labels, Spans
 from tagstream.pipeline.part import NO_ENDS, NO_SPANS, State, Steps, Text
 
@@ -111,15 +111,16 @@ class Program:
         # The last output comes first, where it is quickest to find.
         self.row_size, *offsets = reversed([0, *accumulate(reversed(sizes))])
         self.spans_offset = offsets[0]
-        self.size, self.cells, self.places = 0, [], []
-        self.plan = np.zeros(len(steps) + 1, driver.STAGE)
-        for index, step in enumerate(steps):
-            state = [(self._reserve(like), like) for like in (*step.state, *step.growing)]
-            function, cells = link(step.function, step.takes, step.gives, step.tables, state)
-            shape = times[index], sum(step.gives.shape)
-            self.plan[index] = function, cells.ctypes.data, offsets[index], *shape
-            self.cells.append(cells)
-            self.places.append(state)
+        self.size = 0
+        self.places = [[(self._reserve(x), x) for x in (*s.state, *s.growing)] for s in steps]
+        # The plan holds only addresses, so what lies at them is kept here.
+        self.entries, self.cells = zip(*(
+            describe(step.function, step.takes, step.gives, step.tables, state)
+            for step, state in zip(steps, self.places, strict=True)
+        ), strict=True)  # fmt: skip
+        cells, widths = [x.ctypes.data for x in self.cells], [sum(s.gives.shape) for s in steps]
+        rows = zip(link(self.entries), cells, offsets, times, widths, strict=True)
+        self.plan = np.array([*rows, (0,) * 5], driver.STAGE)
         every = [(at, like.ravel().view(_BYTE)) for state in self.places for at, like in state]
         self.filled = [(at, values) for at, values in every if np.count_nonzero(values)]
         self.address = self.plan.ctypes.data

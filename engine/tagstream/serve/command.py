@@ -36,7 +36,7 @@ class Serve(Command):
         for name in ("wyoming_host", "wyoming_model", *_WORD_LISTS):
             if getattr(arguments, name) and arguments.wyoming is None:
                 raise TagstreamError(f"--{name.replace('_', '-')} needs --wyoming.")
-        from tagstream.pipeline.batching import cores
+        from tagstream.native.forking import cores
         from tagstream.serve import processes
         from tagstream.serve.app import create_app
         from tagstream.serve.service import Service
