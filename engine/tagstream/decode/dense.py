@@ -21,7 +21,7 @@ SOURCES, EARLIER = SMOOTH, RATIO  # `_release` needs those rows only between ste
 TINY = 1e-100  # keeps a surviving path's probability from underflowing to zero
 
 
-@inner(inline="always")
+@inner(forceinline=True)
 def _advance(moves: Array, best: Array, sources: Any, following: Array, states: int) -> None:
     """Viterbi's recurrence: raise each state's score to that of its best way in from `sources`."""
     count = len(sources)
@@ -40,7 +40,7 @@ def _advance(moves: Array, best: Array, sources: Any, following: Array, states: 
             following[j] = more(following[j], from_a + moves[a, j])
 
 
-@inner(inline="always")
+@inner(forceinline=True)
 def _source(moves_in: Array, best: Array, sources: Any, score: float) -> int:
     """Which of `sources` gave a state its `score`. Ties go to the lowest.
 
@@ -258,7 +258,7 @@ def _release(
                     future += table[1, i, j] * ratio[j]
             smooth[i] = filtered[i] * future
             total += smooth[i]
-        scale = 1 / (total + TINY**3)
+        scale = 1 / (total + TINY * TINY * TINY)
         if t > first:
             for i in range(states):
                 ratio[i] = smooth[i] * scale / (prior[i] + TINY)

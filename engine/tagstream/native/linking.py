@@ -7,6 +7,7 @@ address (or, if it is state, its place in the stream's memory) and shape; for a 
 The function that unpacks them is written from the arguments themselves, so the two always agree.
 """
 
+import gc
 import hashlib
 import threading
 from collections.abc import Sequence
@@ -76,8 +77,14 @@ def link(entries: Sequence[Entry]) -> list[int]:
     """Their addresses."""
     waiting = [entry for entry in dict.fromkeys(entries) if not entry.is_ready()]
     if waiting:
-        internals.prepare_to_compile()
-        share_out([entry.compile for entry in waiting])
+        collecting = gc.isenabled()
+        gc.disable()  # searching the compiler's objects for garbage would add a tenth
+        try:
+            internals.prepare_to_compile()
+            share_out([entry.compile for entry in waiting])
+        finally:
+            if collecting:
+                gc.enable()
     return [entry.compile().address for entry in entries]
 
 
@@ -103,6 +110,8 @@ class _Arguments:
         return self.array(address, array.dtype, *map(self.cell, array.shape))
 
     def table(self, table: Any) -> str:
+        if table is None:
+            return "None"
         if isinstance(table, np.ndarray):
             return self.like(table, self.cell(table.ctypes.data))
         if isinstance(table, tuple):

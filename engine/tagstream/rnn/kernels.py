@@ -34,6 +34,7 @@ from tagstream.rnn.attention import attend
 Array = np.ndarray
 
 LOOKUP, LINEAR, ELMAN, GRU, WINDOW, NORM, ATTENTION = range(7)
+RARER = (ELMAN, NORM, ATTENTION)
 IDENTITY, RELU, TANH, SIGMOID, GELU, SOFTMAX, LOG_SOFTMAX = range(7)
 # The program has a row for each layer. `weights` and `recurrent` are byte offsets into the packed
 # weights. The layer reads at `x`, gives its output at `y`, and has `spare` to work in. `mode` is
@@ -203,10 +204,31 @@ def _slide(op: Any, memory: Array) -> None:
         store(memory, op.y + kept + i, load(memory, op.x + i))
 
 
+@inner(forceinline=True)
+def _waits(op: Any) -> bool:
+    return (op.kind == WINDOW) | (op.kind == ATTENTION)
+
+
+@inner(forceinline=True)
+def _apply_rarer(
+    op: Any, packed: Array, memory: Array, levels: Array, seen: int, length: int
+) -> None:
+    x, y, n, exact = op.x, op.y, op.outputs, op.exact
+    if op.kind == ELMAN:
+        scale = _quantise(exact, memory, y, n, levels)
+        _affine(exact, packed, op.recurrent, memory, y, n, op.spare, n, levels, scale)
+        for i in range(0, n, LANES):
+            store(memory, y + i, _tanh(load(memory, op.spare + i) + load(memory, x + i)))
+    elif op.kind == NORM:
+        _normalise(packed, op.weights, memory, x, y, n)
+    elif op.kind == ATTENTION:
+        attend(op, packed, memory, seen, length)
+
+
 @inner
 def _apply(
     program: Array, packed: Array, memory: Array, seen: Array, levels: Array, first: int,
-    length: int,
+    length: int, rarer: int | None,
 ) -> bool:  # fmt: skip
     """One step of the layers from `first` on. False if one is still waiting for later steps."""
     for layer in range(first, len(program)):
@@ -219,11 +241,6 @@ def _apply(
                 _activate(op.mode, memory, y, n)
             for i in range(0, n if op.skip >= 0 else 0, LANES):
                 store(memory, y + i, load(memory, y + i) + load(memory, op.skip + i))
-        elif op.kind == ELMAN:
-            scale = _quantise(exact, memory, y, n, levels)
-            _affine(exact, packed, op.recurrent, memory, y, n, op.spare, n, levels, scale)
-            for i in range(0, n, LANES):
-                store(memory, y + i, _tanh(load(memory, op.spare + i) + load(memory, x + i)))
         elif op.kind == GRU:
             room = -n // LANES * -LANES
             h, gates = y + op.mode * room, 3 * room
@@ -237,13 +254,11 @@ def _apply(
             _gate(memory, from_x, from_h, h, room)
             for i in range(0, n * op.mode, LANES):
                 store(memory, y + i, load(memory, x + i) + load(memory, h + i))
-        elif op.kind == NORM:
-            _normalise(packed, op.weights, memory, x, y, n)
-        elif op.kind != LOOKUP:
-            if op.kind == WINDOW:
-                _slide(op, memory)
-            else:
-                attend(op, packed, memory, seen[WINDOWS + layer], length)
+        elif op.kind == WINDOW:
+            _slide(op, memory)
+        elif rarer is not None:
+            _apply_rarer(op, packed, memory, levels, seen[WINDOWS + layer], length)
+        if _waits(op):
             seen[WINDOWS + layer] += 1
             if seen[WINDOWS + layer] <= op.mode:
                 return False
@@ -259,15 +274,16 @@ def _give(last: Any, memory: Array, out: Array, made: int) -> int:
 
 @inner
 def _end_sentence(
-    program: Array, packed: Array, memory: Array, seen: Array, levels: Array, out: Array, made: int
-) -> int:
+    program: Array, packed: Array, memory: Array, seen: Array, levels: Array, out: Array,
+    made: int, rarer: int | None,
+) -> int:  # fmt: skip
     """Feed zeros to each waiting layer, which gives the steps that it holds; then forget all."""
     for layer in range(len(program)):
         op, length = program[layer], seen[WINDOWS + layer]
-        for _ in range(op.mode if op.kind in (WINDOW, ATTENTION) else 0):
+        for _ in range(op.mode if _waits(op) else 0):
             for i in range(0, op.inputs, LANES):
                 store(memory, op.x + i, spread(0.0))
-            if _apply(program, packed, memory, seen, levels, layer, length):
+            if _apply(program, packed, memory, seen, levels, layer, length, rarer):
                 made = _give(program[len(program) - 1], memory, out, made)
         seen[WINDOWS + layer] = 0
     for i in range(program[0].spare):
@@ -277,15 +293,19 @@ def _end_sentence(
 
 @inner
 def network(
-    block: Any, rows: Array, out: Array, program: Array, packed: Array,
+    block: Any, rows: Array, out: Array, program: Array, packed: Array, rarer: int | None,
     memory: Array, seen: Array, levels: Array,
 ) -> int:  # fmt: skip
-    """`rows` are ids if the first layer is a look-up."""
+    """`rows` are ids if the first layer is a look-up.
+
+    `rarer` is None if it has none of the `RARER` layers, whose code is then not compiled.
+    """
     zero: Any = np.int64(0)  # a literal would compile each helper a second time
     ends, made, ended = ends_of(block), zero, 0
     for step in range(len(rows) + 1):
         while ended < len(ends) and ends[ended] <= seen[STEPS]:
-            made, ended = _end_sentence(program, packed, memory, seen, levels, out, made), ended + 1
+            made = _end_sentence(program, packed, memory, seen, levels, out, made, rarer)
+            ended += 1
         if step == len(rows):
             break
         if program[0].kind == LOOKUP:
@@ -294,6 +314,6 @@ def network(
             for i in range(rows.shape[1]):
                 memory[program[0].x + i] = rows[step, i]
         seen[STEPS] += 1
-        if _apply(program, packed, memory, seen, levels, zero, zero + ENDLESS):
+        if _apply(program, packed, memory, seen, levels, zero, zero + ENDLESS, rarer):
             made = _give(program[len(program) - 1], memory, out, made)
     return made

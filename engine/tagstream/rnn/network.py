@@ -67,6 +67,7 @@ class Network(Part):
                 widest = max(widest, layer.before + 1 + layer.after)
             x, y, width, widest = y, y + room, outputs, max(widest, outputs)
         self.gives = self.outputs = width
+        self.rarer = 1 if np.isin(program["kind"], kernels.RARER).any() else None
         self.packed = _aligned(blocks)
         cells = [layer.size for layer in layers if layer.type == "gru"]
         program["spare"] = y
@@ -163,7 +164,7 @@ class Network(Part):
             kernels.network,
             takes=(np.int32, (0,)) if self.reads_ids else (_FLOAT, (self.takes,)),
             gives=(_FLOAT, (self.outputs,)),
-            tables=(self.program, self.packed),
+            tables=(self.program, self.packed, self.rarer),
             state=self.state,
             holds=self.look_ahead,
             failure="A feature id is beyond the end of the network's table.",

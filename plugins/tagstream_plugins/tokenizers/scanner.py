@@ -26,7 +26,7 @@ MAX_TOKEN = 128  # characters; a longer token is cut
 MEMORY = VIEW + 2 * (MAX_TOKEN + 3)
 MAX_GAP = 256  # so much white space ends a sentence, as a blank line does
 
-DOT, COMMA, COLON, SLASH, AT, HASH, QUOTE, HYPHEN, PERCENT, UNDERSCORE, CR, LF = b".,:/@#'-%_\r\n"
+DOT, COLON, SLASH, AT, HASH, QUOTE, HYPHEN, PERCENT, UNDERSCORE, CR, LF = b".:/@#'-%_\r\n"
 LETTER_I = ord("i")
 JOINER, FIRST_FLAG, LAST_FLAG = 0x200D, 0x1F1E6, 0x1F1FF
 
@@ -46,6 +46,7 @@ SECOND, CLITIC, ORDINAL, ABBREVIATION = 7, 8, 16, 32
 SCHEMES = packed("http https ftp")
 WWW = int.from_bytes(b"www")
 STOPS, SINGLES, CLOSERS = _marks(".!?"), _marks('"()[]{}'), _marks(".,;:!?)]}>\"'")
+DECIMAL, IN_NUMBER = _marks(".,"), _marks(".,:/")
 EYES, MOUTHS, IN_ADDRESS = _marks(":;="), _marks(")("), _marks("._-+")
 
 # Helpers take one token's view: `c` and `k` hold the plain forms and kinds of the `n` characters
@@ -98,14 +99,14 @@ def _character_end(c: Array, k: Array) -> int:
 def _run_end(c: Array, k: Array) -> int:
     """The end of a run of cased letters and digits, such as 5G, 3,200 or 12.5%."""
     i = 1
-    while k[i] <= DIGIT or k[i] == MARK or (_inside_number(c, k, i) and c[i] in (DOT, COMMA)):
+    while k[i] <= DIGIT or k[i] == MARK or (_inside_number(c, k, i) and _among(c[i], DECIMAL)):
         i += 1
     return i + 1 if c[i] == PERCENT and k[i - 1] == DIGIT else i
 
 
 @inner
 def _inside_number(c: Array, k: Array, i: int) -> bool:
-    return k[i - 1] == DIGIT and k[i + 1] == DIGIT and c[i] in (DOT, COMMA, COLON, SLASH)
+    return k[i - 1] == DIGIT and k[i + 1] == DIGIT and _among(c[i], IN_NUMBER)
 
 
 @inner
@@ -217,7 +218,7 @@ def _token_length(
         return 0 if is_open else _word_end(c, k, n, may_be_handle, rules)
     is_run = mode == CHARACTERS_AND_RUNS and k[0] <= DIGIT
     length = _run_end(c, k) if is_run else _character_end(c, k)
-    undecided = is_run and k[length - 1] == DIGIT and c[length] in (DOT, COMMA)
+    undecided = is_run and k[length - 1] == DIGIT and _among(c[length], DECIMAL)
     return 0 if is_open and length + undecided >= n else length
 
 
