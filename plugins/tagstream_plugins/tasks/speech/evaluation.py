@@ -105,7 +105,7 @@ def align(said: Sequence[str], heard: Sequence[str]) -> tuple[Counter[str], list
     while i or j:
         same = bool(i and j) and said[i - 1] == heard[j - 1]
         if i and j and costs[i][j] == costs[i - 1][j - 1] + (not same):
-            i, j, matched[j - 1] = i - 1, j - 1, same
+            matched[j - 1], i, j = same, i - 1, j - 1
             edits["substitutions"] += not same
         elif i and costs[i][j] == costs[i - 1][j] + 1:
             i, edits["deletions"] = i - 1, edits["deletions"] + 1
