@@ -1,4 +1,4 @@
-"""Training with default settings: the methods, the Elman cell, and new languages beside a CRF.
+"""Training from scratch: the methods, the Elman cell, and new languages beside a CRF.
 
 This trains a dozen models, so it takes about a quarter of an hour.
 """
@@ -20,7 +20,7 @@ def splits(data: Path, folder: str, task: str) -> list[list[Example]]:
 
 def trial(task: str, train: list[Example], test: list[Example], **options: Any) -> list[str]:
     started = time.perf_counter()
-    model = tagstream.train(task, train, **options)
+    model = tagstream.train(task, train, start="none", **options)
     taken = time.perf_counter() - started
     return [cell(judge_model(model, test)), f"{taken:.0f}"]
 

@@ -245,9 +245,9 @@ GOOD = json.dumps({"text": TEXT, "label": PEOPLE}) + "\n"
         (GOOD + '{"text": "a", "label": [[0, 2, "X"]]}', "names", "txt:2: the span 0-2 is not"),
         ('{"text": "ab", "label": [[0, 2, "X"], [1, 2, "X"]]}', "names", "1-2 overlaps"),
         (
-            '{"text": "🎉 Al is", "spans": [{"start": 3, "end": 5, "text": "Al", "label": "X"}]}',
+            '{"text": "🎉 Al is", "spans": [{"start": 3, "end": 6, "text": "is", "label": "X"}]}',
             "names",
-            "must count code points",
+            "the span 3-6 is 'l i', not 'is'",
         ),
         ('{"text": "a", "unheard_of": []}', "names", "no record has spans"),
         ("\n\n", "names", "no labelled text in"),

@@ -109,7 +109,7 @@ def test_starting_from_a_shipped_model_keeps_what_it_knew():
 
 def test_starting_from_a_file_with_other_tags(tmp_path):
     tagstream.train("names", sentences(), **QUICK).save(tmp_path / "first")
-    model = tagstream.train("names", sentences(tag="GADGET"), start=tmp_path / "first")
+    model = tagstream.train("names", sentences(tag="GADGET"), start=tmp_path / "first", epochs=6)
     assert found(model) == [("Orbit Mini", "GADGET")]
 
 
@@ -163,5 +163,26 @@ def test_counted_methods_are_calibrated_without_a_dev_set(shared):
 @pytest.mark.parametrize(("words", "steps"), [("โรงเรียน ของ พวกเรา", 4), ("我们 的 学校", 2)])
 def test_longer_words_get_a_longer_look_ahead(words, steps):
     data = [words.split()]
-    assert tagstream.train("segment", data, epochs=1).look_ahead == steps
+    assert tagstream.train("segment", data, epochs=1, start="none").look_ahead == steps
     assert tagstream.train("segment", data, epochs=1, look_ahead=1).look_ahead == 1
+
+
+PEOPLE = ["Nadia Hussain", "Derek", "Paul Whitfield", "Mr. Okonkwo", "Leila Haddad", "Gordon Shaw"]
+
+
+def test_adding_a_tag_keeps_the_old_ones():
+    model = tagstream.train("names", list(sentences()) * 3, start="en-names", epochs=6)
+    assert found(model) == [("Orbit Mini", "PRODUCT")]
+    for name in PEOPLE:
+        text = f"Yesterday {name} returned my Zephyr."
+        assert found(model, text) == [(name.removeprefix("Mr. "), "PERSON"), ("Zephyr", "PRODUCT")]
+
+
+def test_a_shipped_model_is_the_start_if_the_language_fits():
+    model = tagstream.train("names", sentences(), epochs=6)
+    assert (model.info["started_from"], model.info["licence"]) == ("en-names", "CC BY-SA 4.0")
+    assert {tag for _, tag in found(model, "Sarah Miller bought a Zephyr today.")} == {"PRODUCT"}
+    german = [[("Das", "O"), ("war", "O"), ("in", "O"), ("Bonn", "B-LOC")]]
+    japanese = [[("東京", "B-LOC"), ("の", "O"), ("天気", "O")]]
+    for data, options in [(german, {}), (japanese, {}), (list(sentences()), {"start": "none"})]:
+        assert "started_from" not in tagstream.train("names", data, epochs=1, **options).info

@@ -2,7 +2,9 @@
 
 import codecs
 import gzip
+import math
 import os
+import re
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator
@@ -52,8 +54,24 @@ def read_text(path: PathLike, encoding: str | None = None, errors: str = "strict
 
 
 def read_lines(path: PathLike, encoding: str | None = None) -> list[str]:
-    text = read_text(path, encoding).replace("\r\n", "\n").replace("\r", "\n")
-    return text.removesuffix("\n").split("\n") if text else []
+    return list(chain.from_iterable(split_lines(read_chunks(path, encoding))))
+
+
+def split_lines(chunks: Iterable[str], longest: float = math.inf) -> Iterator[list[str]]:
+    """The lines that each chunk completes, without their ends: LF, CR or CRLF."""
+    pieces, held, after_return = list[str](), 0, False
+    for chunk in filter(None, chunks):
+        rest = chunk.removeprefix("\n" * after_return)
+        *lines, rest = re.split("\r\n?|\n", rest) if "\r" in rest else rest.split("\n")
+        if lines:
+            lines[0], pieces, held = "".join([*pieces, lines[0]]), [], 0
+        pieces.append(rest)
+        held, after_return = held + len(rest), chunk.endswith("\r")
+        if max([held, *map(len, lines)]) > longest:
+            raise TagstreamError(f"It has a line over {longest} characters long.")
+        yield lines
+    if held:
+        yield ["".join(pieces)]
 
 
 @contextmanager

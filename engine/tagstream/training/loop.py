@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -97,6 +98,22 @@ def fit(
     if kept is not None:
         network.load_state_dict(kept)
     network.cpu().eval()
+
+
+def fit_seen_rows(
+    network: Trainable, train: Sequence[Pair], dev: Sequence[Pair], *rest: Any, **losses: Any
+) -> None:
+    """`fit`, for a large look-up and little data: the rows that it lacks cost nothing, and stay."""
+    table: Any = network.stack[0]
+    whole, seen = table.weight, np.unique(np.concatenate([ids for ids, _ in (*train, *dev)]))
+    seen = seen[seen >= 0]
+    train, dev = (
+        [(np.where(ids < 0, -1, seen.searchsorted(ids)), targets) for ids, targets in pairs]
+        for pairs in (train, dev)
+    )
+    table.weight = torch.nn.Parameter(whole.data[seen])
+    fit(network, train, dev, *rest, **losses)
+    whole.data[seen], table.weight = table.weight.data, whole
 
 
 class _Batches:

@@ -68,16 +68,24 @@ class Trainable(nn.Module):
         return RnnScorer.of(self.inputs, self.layers, arrays)
 
     @torch.no_grad()
-    def copy_from(self, network: Network, last: bool = True) -> None:
-        """Take a network's arrays, perhaps not the `last` layer's. A look-up may have grown."""
+    def copy_from(self, network: Network, outputs: Sequence[int] | None = None) -> None:
+        """Take a network's arrays. A look-up may have grown.
+
+        If the `outputs` differ, they say which of the network's each is, or -1 for a new one.
+        """
         for name, layer, parameter in self._arrays():
-            wanted = last or layer is not self.layers[-1]
-            array = network.arrays.get(name) if wanted else None
-            if array is not None and layer.type == "lookup":
+            if (array := network.arrays.get(name)) is None:
+                continue
+            scale = network.arrays[f"{name}_scale"][:, None] if array.dtype == np.int8 else 1
+            values = torch.from_numpy(array * scale)
+            if outputs is not None and layer is self.layers[-1]:
+                old = torch.tensor(outputs)
+                parameter[old >= 0] = values[old[old >= 0]]
+                continue
+            if layer.type == "lookup":
                 parameter = parameter[: len(array)]
-            if array is not None and array.shape == parameter.shape:
-                scale = network.arrays[f"{name}_scale"][:, None] if array.dtype == np.int8 else 1
-                parameter.copy_(torch.from_numpy(array * scale))
+            if array.shape == parameter.shape:
+                parameter.copy_(values)
 
     def _arrays(self) -> list[tuple[str, Layer, torch.Tensor]]:
         return [

@@ -6,6 +6,7 @@ A dictionary learnt in training gives each known value its id; an unknown value 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from tagstream.jit import OFFSETS, CompiledStep
 from tagstream.native.vectors import aligned_zeros
 from tagstream.pipeline.part import Part, Steps, Text
+from tagstream.training.counting import add_counts
 from tagstream_plugins.features import hashing
 from tagstream_plugins.features.hashing import MAX_GRAM, MEMORY
 from tagstream_plugins.tokenizers.characters import FOLDED, kinds, plain_forms
@@ -71,8 +73,10 @@ class OneHot(Part):
         """These features with a dictionary: the present one, then the commonest new values."""
         known = self.arrays.get("keys", np.empty(0, _ID))
         bare = type(self)(self.config, {k: v for k, v in self.arrays.items() if k != "keys"})
-        found = np.concatenate([bare.start().push(steps, steps) for steps in sentences])
-        keys, counts = np.unique(found, return_counts=True)
+        found = (bare.start().push(steps, steps) for steps in sentences)
+        keys, counts = np.empty(0, _ID), np.empty(0, np.int64)
+        while block := list(islice(found, 1000)):
+            keys, counts = add_counts(keys, counts, np.concatenate(block))
         keys = keys[np.argsort(-counts, kind="stable")]
         keys = np.append(known, keys[~np.isin(keys, known)][:limit])
         return type(self)(self.config, self.arrays | {"keys": keys})

@@ -3,21 +3,16 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from operator import index
 from pathlib import Path
 from typing import Any
 
 from tagstream.errors import TagstreamError, unknown
-from tagstream.files import files_in, read_lines
+from tagstream.files import files_in
 from tagstream_plugins.tasks.tagging.readers.annotations import read_annotations
-from tagstream_plugins.tasks.tagging.readers.columns import (
-    read_columns,
-    read_conllu,
-    split_fields,
-    with_tabs,
-)
+from tagstream_plugins.tasks.tagging.readers.columns import read_columns
+from tagstream_plugins.tasks.tagging.readers.conllu import read_conllu
 from tagstream_plugins.tasks.tagging.readers.example import (
     PREFIXED,
     WORD_MARKS,
@@ -26,10 +21,14 @@ from tagstream_plugins.tasks.tagging.readers.example import (
     from_spans,
     from_tokens,
     malformed,
+    offset,
 )
+from tagstream_plugins.tasks.tagging.readers.fields import guess_splitter, split_fields
+from tagstream_plugins.tasks.tagging.readers.file import File
+from tagstream_plugins.tasks.tagging.readers.header import find_header
 from tagstream_plugins.tasks.tagging.readers.lines import TAGGED_WORD, read_tagged, read_words
 
-__all__ = ["LAYOUTS", "Example", "read_examples"]
+__all__ = ["LAYOUTS", "Example", "read_examples", "stream_examples"]
 
 LAYOUTS = {
     "conllu": read_conllu,
@@ -38,41 +37,48 @@ LAYOUTS = {
     "words": read_words,
     "jsonl": read_annotations,
 }
-_JSON = re.compile(r'\{\s*"|\[\s*(\{|\[|"[^/]|$)')
+_JSON = re.compile(r'\{\s*("|$)|\[\s*(\{|\[|"[^/]|$)')
 
 
-def read_examples(
-    data: Sequence[Any], task: str, *, layout: str | None = None, encoding: str | None = None
-) -> list[Example]:
+def read_examples(data: Sequence[Any], task: str, **reading: Any) -> list[Example]:
+    """`stream_examples`, as a list."""
+    return list(stream_examples(data, task, **reading))
+
+
+def stream_examples(
+    data: Sequence[Any], task: str, *, layout: str | None = None, **choices: Any
+) -> Iterator[Example]:
     """The examples in `data`, with spans as `task` ("names", "pos" or "segment") wants them.
 
     An item is a file, a folder of files, an `Example`, a (text, spans) pair, a list of
     (word, tag) pairs or a list of words. Each file's layout is recognised unless one is given.
+    `choices` are the fields of `File`.
     """
     if layout is not None and layout not in LAYOUTS:
         raise unknown("layout", layout, LAYOUTS)
-    examples: list[Example] = []
-    for number, item in enumerate(data, 1):
+
+    def read(number: int, item: Any) -> Iterator[Example]:
         if not isinstance(item, str | os.PathLike):
-            examples.append(_from_memory(item, task, f"example {number}"))
-            continue
+            yield _from_memory(item, task, f"example {number}")
+            return
         for path in files_in(Path(item)):
-            lines = read_lines(path, encoding)
-            found = layout or _layout_of(lines, task)
-            if found == "columns" or (found == "words" and not layout):
-                lines = with_tabs(lines, str(path))
-                found = layout or _layout_of(lines, task)
-            examples += LAYOUTS[found](lines, str(path), task)
-    examples = [example for example in examples if example.text.strip()]
-    if not examples:
+            file = File(path, task, **choices)
+            yield from LAYOUTS[layout or _layout_of(file)](file)
+
+    found = False
+    for number, item in enumerate(data, 1):
+        for example in read(number, item):
+            if example.text.strip():
+                found = True
+                yield example
+    if not found:
         paths = ", ".join(str(item) for item in data if isinstance(item, str | os.PathLike))
         raise TagstreamError(f"There is no labelled text in {paths or 'the data'}.")
-    return examples
 
 
-def _layout_of(lines: Sequence[str], task: str) -> str:
+def _layout_of(file: File) -> str:
     """Go by most of the first lines, so that a malformed one is reported and not obeyed."""
-    filled = (line.strip() for line in lines if line.strip())
+    task, filled = file.task, (line.strip() for line in file.head if line.strip())
     sample = list(islice((line for line in filled if not line.startswith("#")), 200))
     if not sample:
         return "words" if task == "segment" else "columns"
@@ -84,6 +90,10 @@ def _layout_of(lines: Sequence[str], task: str) -> str:
         return "tagged"
     if _JSON.match(sample[0]):
         return "jsonl"
+    if find_header(file):
+        return "columns"
+    if (split := guess_splitter(file.head)) is not split_fields:
+        rows = [row for row in map(split, sample) if row]
     width, count = Counter(map(len, rows)).most_common(1)[0]
     if width == 10 and 2 * sum(row[0].isdigit() for row in rows) > len(rows):
         return "conllu"
@@ -91,8 +101,8 @@ def _layout_of(lines: Sequence[str], task: str) -> str:
     if tabular and task == "segment":  # short sentences can look like a table
         tags = [row[-1] for row in rows]
         marks = sum(tag in WORD_MARKS or tag == "O" or bool(PREFIXED.match(tag)) for tag in tags)
-        tabbed = all("\t" in line for line in sample) and all(map(str.isascii, tags))
-        tabular = tabbed or 2 * marks > len(rows)
+        tabbed = split is not split_fields or all("\t" in line for line in sample)
+        tabular = (tabbed and all(map(str.isascii, tags))) or 2 * marks > len(rows)
     return "columns" if tabular or (task != "segment" and width <= 2) else "words"
 
 
@@ -117,4 +127,4 @@ def _from_memory(item: Any, task: str, where: str) -> Example:
 
 def _span(mark: Any) -> Span:
     start, end, tag = mark
-    return index(start), index(end), str(tag)
+    return offset(start), offset(end), str(tag)

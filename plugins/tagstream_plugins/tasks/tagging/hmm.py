@@ -1,5 +1,7 @@
 """The `hmm` method: tags are the hidden states, and the tables π, A and B are counted."""
 
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from scipy.optimize import minimize
 from tagstream.decode import Viterbi
 from tagstream.errors import TagstreamError
 from tagstream.pipeline.part import Part
+from tagstream.training.counting import add_counts
 from tagstream_plugins.tasks.tagging import preprocessing
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.emissions import NEVER, Emissions
@@ -18,29 +21,33 @@ Array = np.ndarray
 EXTRA_MOVES = 0.1  # added to the count of every legal transition
 EXTRA_SIGHTINGS = 0.5  # added to every id's counts, shared among the states as rare ids are
 SAMPLE = 500_000  # steps × states that the columns' weights are fitted to
+KEPT = 500_000  # steps that such a sample is drawn from
+BLOCK = 1000  # examples that are counted at a time
 BEAM = 8.0  # nats; a wider one is slower and no more accurate
 
 
-def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> list[Part]:
-    tokenizer, features = task.front(train, options)
-    if options.smoothing:
-        train = list(preprocessing.running_text(train, options.seed))
-    features = preprocessing.learn(tokenizer, features, train, limit=10**6)
-    scheme = preprocessing.find_scheme(tokenizer, train, task.whole)
-    pairs = preprocessing.encode(tokenizer, features, scheme, train)
-    if pairs[0][0].dtype.kind != "i" or not features.gives:
-        raise TagstreamError(
-            f"The hmm method counts ids, which the features {features.name!r} do not give."
-        )
-    # One more state stands for the edge of a sentence: its row of the table is π.
-    edge = len(scheme.states)
-    ids, states = (np.concatenate(column) for column in zip(*pairs, strict=True))
-    before = np.concatenate([np.append(edge, gold[:-1]) for _, gold in pairs])
-    moves = _count_moves(scheme, before, states, options.smoothing)
+def fit(
+    task: Any, train: Sequence[Example], dev: list[Example], options: Any, start: None
+) -> list[Part]:
+    def examples() -> Iterator[Example]:
+        """Gone through again for each job, since a corpus may not fit in memory."""
+        return preprocessing.running_text(train, options.seed) if options.smoothing else iter(train)
 
-    usable = states >= 0
-    ids, states, before = ids[usable], states[usable], before[usable]
-    counts = _count_emissions(ids, states)
+    tokenizer, features = task.front(train, options)
+    features = preprocessing.learn(tokenizer, features, examples(), limit=10**6)
+    scheme = preprocessing.find_scheme(tokenizer, examples(), task.whole)
+    # One more state stands for the edge of a sentence: its row of the table is π.
+    edge, rest = len(scheme.states), examples()
+    tally = _Tally(edge, features.gives or 0)
+    while block := list(islice(rest, BLOCK)):
+        pairs = preprocessing.encode(tokenizer, features, scheme, block)
+        if pairs[0][0].dtype.kind != "i" or not features.gives:
+            raise TagstreamError(
+                f"The hmm method counts ids, which the features {features.name!r} do not give."
+            )
+        tally.add(pairs)
+    moves, counts = _log_moves(scheme, tally.moves, options.smoothing), tally.emissions()
+    ids, states, before = tally.sample[:, :-2], tally.sample[:, -2], tally.sample[:, -1]
     weights, extra = np.zeros((2, ids.shape[1])), np.zeros((ids.shape[1], edge))
     weights[:, 0] = 1
     arrays = {"counts": counts, "extra": extra, "weights": weights.astype(np.float32)}
@@ -59,22 +66,41 @@ def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> li
     ]
 
 
-def _count_moves(scheme: Scheme, before: Array, states: Array, smoothing: bool) -> Array:
+class _Tally:
+    """The counts so far, and an even `sample` of steps: their ids, state and the state before."""
+
+    def __init__(self, states: int, ids: int) -> None:
+        self.moves, self.ids = np.zeros((states + 1, states)), ids
+        self.cells, self.times = np.empty(0, np.int64), np.empty(0, np.int64)
+        self.sample, self.stride = np.empty(0, np.int32), 1
+
+    def add(self, pairs: list[tuple[Array, Array]]) -> None:
+        edge = self.moves.shape[1]
+        ids, states = (np.concatenate(column) for column in zip(*pairs, strict=True))
+        before = np.concatenate([np.append(edge, gold[:-1]) for _, gold in pairs])
+        both = (before >= 0) & (states >= 0)
+        np.add.at(self.moves, (before[both], states[both]), 1)
+
+        step, column = np.nonzero((ids >= 0) & (states >= 0)[:, None])
+        self.shape = ids.shape[1], self.ids, edge
+        cells = np.ravel_multi_index((column, ids[step, column], states[step]), self.shape)
+        self.cells, self.times = add_counts(self.cells, self.times, cells)
+
+        rows = np.column_stack([ids, states, before])[states >= 0][:: self.stride]
+        self.sample = np.vstack([self.sample.reshape(-1, rows.shape[1]), rows], dtype=np.int32)
+        if len(self.sample) > KEPT:
+            self.sample, self.stride = self.sample[::2], 2 * self.stride
+
+    def emissions(self) -> Array:
+        """Rows of (column, id, state, times)."""
+        return np.array([*np.unravel_index(self.cells, self.shape), self.times], np.int32).T.copy()
+
+
+def _log_moves(scheme: Scheme, seen: Array, smoothing: bool) -> Array:
     """log A, with log π as its last row."""
     legal = np.vstack(scheme.allowed()[:2]) == 0
-    counts = np.full(legal.shape, EXTRA_MOVES if smoothing else NEVER)
-    both = (before >= 0) & (states >= 0)
-    np.add.at(counts, (before[both], states[both]), 1)
+    counts = seen + (EXTRA_MOVES if smoothing else NEVER)
     return np.where(legal, np.log(counts / (counts * legal).sum(axis=1, keepdims=True)), -np.inf)
-
-
-def _count_emissions(ids: Array, states: Array) -> Array:
-    """Rows of (column, id, state, times)."""
-    step, column = np.nonzero(ids >= 0)
-    shape = (ids.shape[1], ids.max(initial=0) + 1, states.max(initial=0) + 1)
-    cells = np.ravel_multi_index((column, ids[step, column], states[step]), shape)
-    cells, times = np.unique(cells, return_counts=True)
-    return np.column_stack([*np.unravel_index(cells, shape), times]).astype(np.int32)
 
 
 def _states_of_rare_ids(counts: Array, shape: tuple[int, ...]) -> Array:

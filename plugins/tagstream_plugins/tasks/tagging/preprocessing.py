@@ -4,7 +4,7 @@ spans are lined up with the steps by offset."""
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,10 @@ def steps_of(tokenizer: Part, text: str) -> Steps:
     return tokenizer.start(_OPTIONS).push(Text.of(text), True)
 
 
+def sample_of(examples: Sequence[Example]) -> Sequence[Example]:
+    return examples[:: len(examples) // 1000 + 1]
+
+
 def is_unspaced(text: str) -> bool:
     """Whether much of it is in a script written without spaces."""
     found = kinds()[Text.of(text).codes]
@@ -47,7 +51,7 @@ def words_are_unspaced(examples: Iterable[Example]) -> bool:
 
 def has_long_words(examples: Sequence[Example]) -> bool:
     """Whether it is spelt in letters with no spaces, as Thai is. That takes more context."""
-    sample = examples[:: len(examples) // 1000 + 1]
+    sample = sample_of(examples)
     lengths = [end - start for example in sample for start, end, _ in example.spans]
     text = "".join(example.text for example in sample)
     return sum(lengths) > max(3 * len(lengths), len(text) / 2) and is_unspaced(text)
@@ -55,21 +59,25 @@ def has_long_words(examples: Sequence[Example]) -> bool:
 
 def usual_front(examples: Sequence[Example], unit: str, options: Any) -> tuple[Part, Part]:
     templates: tuple[str, ...]
-    sample = examples[:: len(examples) // 1000 + 1]
+    sample = sample_of(examples)
     if unit == "word" or (unit == "auto" and not is_unspaced("".join(e.text for e in sample))):
         tokenizer, templates = WordTokenizer.suiting(e.text for e in sample), WORD_TEMPLATES
     else:
         tokenizer, templates = CharacterTokenizer({"runs": True}), CHARACTER_TEMPLATES
-        found = [
-            r for e in sample for r in roles(steps_of(tokenizer, e.text).spans, e.spans, False)
-        ]
         if has_long_words(sample):
             templates = (*templates[:3], "gram4", "gram5", *templates[3:])
         # The words here may be cut inside Latin runs.
-        if found.count(None) > 0.02 * len(found) or any(cut_spans(tokenizer, examples)):
+        if not lines_up(tokenizer, examples):
             tokenizer = CharacterTokenizer()
     chosen = {"all": templates, "word": ("word",), "letters": LETTER_TEMPLATES}
     return tokenizer, OneHot.of(chosen[options.features])
+
+
+def lines_up(tokenizer: Part, examples: Sequence[Example]) -> bool:
+    """Whether this tokenizer's steps can make up nearly all the spans."""
+    sample = sample_of(examples)
+    found = [r for e in sample for r in roles(steps_of(tokenizer, e.text).spans, e.spans, False)]
+    return found.count(None) <= 0.02 * len(found) and not any(cut_spans(tokenizer, examples))
 
 
 def cut_spans(tokenizer: Part, examples: Iterable[Example]) -> Iterator[str]:
@@ -84,12 +92,10 @@ def cut_spans(tokenizer: Part, examples: Iterable[Example]) -> Iterator[str]:
                     yield f"{example.where}: the span {start}-{end} cuts the token {token!r}"
 
 
-def running_text(examples: Sequence[Example], seed: int) -> Iterator[Example]:
+def running_text(examples: Iterable[Example], seed: int) -> Iterator[Example]:
     """The examples joined a few at a time: a stream does not start afresh at each full stop."""
-    chance, at = random.Random(seed), 0
-    while at < len(examples):
-        group = examples[at : at + chance.choice((1, 1, 1, 2, 3, 5))]
-        at += len(group)
+    chance, rest = random.Random(seed), iter(examples)
+    while group := list(islice(rest, chance.choice((1, 1, 1, 2, 3, 5)))):
         text, spans = "", []
         for example in group:
             if text:

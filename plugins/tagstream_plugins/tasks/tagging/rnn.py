@@ -1,40 +1,43 @@
 """The `rnn` method: a one-way network that waits a few steps, and a decoder for legal paths."""
 
+import random
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import torch
 
 from tagstream.errors import TagstreamError
-from tagstream.pipeline.model import load
 from tagstream.pipeline.part import Part
-from tagstream.rnn import Layer, RnnScorer
+from tagstream.rnn import Layer
 from tagstream.training import loop
 from tagstream.training.network import Trainable
 from tagstream_plugins.tasks.tagging import preprocessing
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.labeller import SpanLabeller
 from tagstream_plugins.tasks.tagging.scheme import Scheme
+from tagstream_plugins.tasks.tagging.starting import Start
 
 # A path this far behind (in nats) next to never wins, and dropping it saves a step or two of delay.
 BEAM = 7.0
 STEP_BUDGET = 4_000_000  # by default, train on about this many steps in all
 
 
-def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> list[Part]:
-    parent: Any = load(options.start).parts if options.start else None
-    if parent and not (len(parent) == 5 and isinstance(parent[2], RnnScorer)):
-        raise TagstreamError(
-            f"{options.start} is not an rnn tagger, so training cannot go on from it."
-        )
+def fit(
+    task: Any, train: Sequence[Example], dev: list[Example], options: Any, start: Start | None
+) -> list[Part]:
+    parent: Any = start and start.model.parts
     tokenizer, features = parent[:2] if parent else task.front(train, options)
+    if start and (rehearsed := start.rehearsal(train, options.seed)):
+        train = random.Random(options.seed).sample(
+            [*train, *rehearsed], len(train) + len(rehearsed)
+        )
     train = list(preprocessing.running_text(train, options.seed))
     features = preprocessing.learn(tokenizer, features, train)
     scheme = preprocessing.find_scheme(tokenizer, train, task.whole)
-    if parent:
-        known = parent[4].config.scheme
-        fits = set(scheme.states) <= set(known.states) and known.whole == scheme.whole
-        scheme, body = known if fits else scheme, parent[2].config.layers[:-1]
+    if start:
+        known, body = parent[4].config.scheme, parent[2].config.layers[:-1]
+        scheme = scheme.with_tags_of(known, start.kept)
     elif options.cell == "elman":
         body = elman_layers(options.size, options.look_ahead)
         scheme = Scheme.of_marks(scheme.tags[0], task.whole) if len(scheme.tags) == 1 else scheme
@@ -49,10 +52,13 @@ def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> li
         network = Trainable(network.inputs, [replace(body[0], type="linear"), *network.layers[1:]])
         schedule = replace(schedule, forget=0.0)
     if parent:
-        network.copy_from(parent[2], last=fits)
+        places = {state: place for place, state in enumerate(known.states)}
+        outputs = [-1 if known.binary else places.get(state, -1) for state in scheme.states]
+        network.copy_from(parent[2], None if scheme == known else outputs)
         schedule = replace(schedule, rate=schedule.rate / 4, forget=0.02)
     held_out = preprocessing.encode(tokenizer, features, scheme, dev)
-    loop.fit(network, pairs, held_out, schedule, judge=loop.error_rate)
+    fit = loop.fit_seen_rows if parent and body[0].type == "lookup" else loop.fit
+    fit(network, pairs, held_out, schedule, judge=loop.error_rate)
     scorer = network.export(int8=options.cell == "gru")
     return [tokenizer, features, scorer, *back_end(scheme, train)]
 

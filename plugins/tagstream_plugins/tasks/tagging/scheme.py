@@ -4,7 +4,7 @@ Names, parts of speech and segmentation differ only here. A step is outside ever
 a span's tag and may begin that span, end it, or both.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -65,6 +65,15 @@ class Scheme:
         """Words: 0 goes on and 1 ends. Otherwise 0 is outside and 1 inside."""
         inside = Role(tag, False, False)
         return cls((inside, Role(tag, False, True)) if whole else (OUTSIDE, inside), binary=True)
+
+    def with_tags_of(self, other: "Scheme", kept: Container[str]) -> "Scheme":
+        """These states, and those that `other` has for the `kept` tags."""
+        if other.binary and self.tags == other.tags and other.tags[0] in kept:
+            return other
+        states = [*self.states, *(state for state in other.states if state.tag in kept)]
+        tagged = [(state.tag, state.ends) for state in states if state.tag is not None]
+        joinable = [tag for tag, ends in tagged if not ends]
+        return self.of([tag for tag, _ in tagged], self.whole, joinable)
 
     @property
     def tags(self) -> list[str]:

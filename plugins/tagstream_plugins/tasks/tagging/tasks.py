@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import random
-import warnings
-from dataclasses import dataclass, replace
-from importlib import import_module
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from tagstream.errors import TagstreamError, import_extra, unknown
+from tagstream.errors import TagstreamError, import_extra
 from tagstream.pipeline.task import Report, Task
 from tagstream.plugins.options import Options, option, seed_option
 
@@ -16,8 +14,6 @@ if TYPE_CHECKING:
     from tagstream.pipeline.model import Model
     from tagstream.pipeline.part import Part
     from tagstream_plugins.tasks.tagging.corpus import Example
-
-ENOUGH_TO_SPLIT = 200  # examples; with fewer, all are learnt from
 
 
 @dataclass(frozen=True)
@@ -36,6 +32,9 @@ class WordOptions(TaggingOptions):
 class Reading:
     layout: str | None = option(None, "the data's layout, if its contents leave that in doubt")
     encoding: str | None = option(None, "the data's encoding, if it is not found")
+    text_column: str | None = option(None, "the column of tokens, or the JSON field of the text")
+    tag_column: str | None = option(None, "the column of tags, or the JSON group of spans")
+    offsets: Literal["code-points", "utf-16"] | None = option(None, "what JSON's offsets count")
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,9 @@ class TaggerTraining(Reading):
     dev: str | None = option(None, "data to stop early on (default: a tenth of the training data)")
     tags: str | None = option(None, "learn only these tags, with commas between (default: all)")
     unit: Literal["auto", "word", "character"] = option("auto", "a step: word or character")
-    start: str | None = option(None, "rnn: a model, by name or file, to go on training")
+    start: str | None = option(
+        None, "rnn: a model to go on from, or none (default: a shipped one, if it fits)"
+    )
     cell: Literal["gru", "elman"] = option("gru", "rnn: gru or elman")
     features: Literal["all", "word", "letters"] = option("all", "one-hots: all, word or letters")
     size: int = option(96, "rnn: hidden units", within=(1, 2048))
@@ -58,7 +59,7 @@ class TaggerTraining(Reading):
     seed: int = seed_option()
 
     def __post_init__(self) -> None:
-        if self.start and self.method != "rnn":
+        if self.start not in (None, "none") and self.method != "rnn":
             raise TagstreamError("Only the rnn method can start from a model.")
 
 
@@ -71,12 +72,14 @@ class Tagger(Task):
     #: True if spans cover all the text, as words do.
     whole: ClassVar[bool] = False
 
-    def read(self, data: list[Any], options: Any) -> list[Example]:
-        from tagstream_plugins.tasks.tagging.corpus import read_examples
+    def read(self, data: list[Any], options: Any) -> Sequence[Example]:
+        from tagstream_plugins.tasks.tagging.corpus import stream_examples
+        from tagstream_plugins.tasks.tagging.stored import Stored
 
-        return read_examples(data, self.name, layout=options.layout, encoding=options.encoding)
+        reading = {field.name: getattr(options, field.name) for field in fields(Reading)}
+        return Stored(stream_examples(data, self.name, **reading))
 
-    def front(self, examples: list[Example], options: Any) -> tuple[Part, Part]:
+    def front(self, examples: Sequence[Example], options: Any) -> tuple[Part, Part]:
         """The tokenizer and the features. Features with a `learn` method are shown the data."""
         from tagstream_plugins.tasks.tagging.preprocessing import usual_front
 
@@ -85,41 +88,17 @@ class Tagger(Task):
         )
 
     def train(self, data: list[Any], options: Any) -> Model:
-        from tagstream.pipeline.model import Model
-        from tagstream_plugins.tasks.tagging.calibration import calibrate
-        from tagstream_plugins.tasks.tagging.preprocessing import has_long_words
-
         if options.method == "rnn":
             import_extra("torch", "train", "Or use --method hmm, which needs nothing more.")
-        train = self.read(data, options)
+        from tagstream_plugins.tasks.tagging.training import train
+
         dev = self.read([options.dev], options) if options.dev else []
-        if wanted := self._wanted(options.tags, train):
-            train, dev = ([example.only(wanted) for example in each] for each in (train, dev))
-        if not any(example.spans for example in train):
-            raise TagstreamError("The training data has no labels to learn from.")
-        self._check_spans(train, options)
-        if options.look_ahead is None:
-            options = replace(options, look_ahead=4 if has_long_words(train) else 2)
-        everything = train
-        raw_counts = options.method != "rnn" and not options.smoothing
-        if not dev and not raw_counts and len(train) >= ENOUGH_TO_SPLIT:
-            held = set(random.Random(options.seed).sample(range(len(train)), len(train) // 10))
-            dev = [example for index, example in enumerate(train) if index in held]
-            train = [example for index, example in enumerate(train) if index not in held]
-        method = import_module(f"{__package__}.{options.method}")
-        model = Model(self, method.fit(self, train, dev, options), {"method": options.method})
-        model = calibrate(model, dev)
-        if options.method == "rnn" or train is everything:
-            return model
-        # Counting is quick, so count the held-out examples too, and keep the calibration.
-        *parts, labeller = method.fit(self, everything, [], options)
-        calibrated = labeller.but(calibration=model.parts[-1].config.calibration)
-        return Model(self, [*parts, calibrated], model.info)
+        return train(self, self.read(data, options), dev, options)
 
     def evaluate(self, model: Model, data: list[Any], options: Any) -> Report:
         from tagstream_plugins.tasks.tagging.evaluation import evaluate
 
-        return evaluate(model, self.read(data, options))
+        return evaluate(model, list(self.read(data, options)))
 
     def adapt(self, parts: tuple[Part, ...], options: Any) -> tuple[Part, ...]:
         if not getattr(options, "dictionary", None):
@@ -127,34 +106,6 @@ class Tagger(Task):
         from tagstream_plugins.tasks.tagging.dictionary import with_dictionary
 
         return tuple(with_dictionary(parts, options.dictionary))
-
-    def _check_spans(self, examples: list[Example], options: Any) -> None:
-        from tagstream.pipeline.model import load
-        from tagstream_plugins.tasks.tagging.preprocessing import cut_spans
-
-        if any(example.by_offsets for example in examples):
-            front = load(options.start).parts if options.start else self.front(examples, options)
-            if cuts := list(cut_spans(front[0], examples)):
-                more = f" ({len(cuts) - 1} more spans cut tokens)" if cuts[1:] else ""
-                advice = "" if options.start else ", or use --unit character"
-                raise TagstreamError(f"{cuts[0]}{more}. Mark whole tokens{advice}.")
-
-    def _wanted(self, tags: str | None, examples: list[Example]) -> set[str] | None:
-        from tagstream_plugins.tasks.tagging.readers.example import standard_tag
-
-        if tags is None:
-            return None
-        if self.whole:
-            raise TagstreamError(
-                f"The task {self.name!r} labels every word, so it learns all tags."
-            )
-        wanted = {standard_tag(tag.strip(), self.name) for tag in tags.split(",")} - {""}
-        found = {tag for example in examples for _, _, tag in example.spans}
-        if not wanted & found:
-            raise unknown("tag", tags, found)
-        for tag in sorted(wanted - found):
-            warnings.warn(str(unknown("tag", tag, found)), stacklevel=2)
-        return wanted
 
 
 class Names(Tagger):

@@ -1,7 +1,7 @@
 """The `words` method: words are the states, A is a word bigram, and B is P(tag | word)."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,9 @@ EXTRA_SIGHTINGS = 0.5
 SEARCH = {"topology": "exact", "unknown": -4.0, "beam": 16.0, "max_active": 64}
 
 
-def fit(task: Any, train: list[Example], dev: list[Example], options: Any) -> list[Part]:
+def fit(
+    task: Any, train: Sequence[Example], dev: list[Example], options: Any, start: None
+) -> list[Part]:
     tokenizer, _ = task.front(train, options)
     if options.smoothing:
         train = list(preprocessing.running_text(train, options.seed))

@@ -1,1 +1,1 @@
-"""One reader for each layout of labelled text. Each takes (lines, file name, task)."""
+"""One reader for each layout of labelled text. Each takes a `File` and yields examples."""

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Container, Iterable, Sequence
-from typing import NamedTuple
+from operator import index
+from typing import Any, NamedTuple
 
 from tagstream.errors import TagstreamError
 from tagstream_plugins.tasks.tagging.readers.spacing import join_tokens, locate_tokens
@@ -36,6 +37,15 @@ def malformed(where: str, complaint: str) -> TagstreamError:
     return TagstreamError(f"{where}: {complaint}.")
 
 
+def offset(value: Any) -> int:
+    """Tables that have been through pandas write 4 as 4.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else index(value)
+
+
+def marks_spans(tag: str) -> bool:
+    return tag in ("O", "o", "0", "1") or bool(PREFIXED.fullmatch(tag))
+
+
 def from_spans(text: str, spans: Iterable[Span], task: str, where: str) -> Example:
     """Check spans that a person marked, who may have selected a space at either end."""
     checked: list[Span] = []
@@ -47,7 +57,8 @@ def from_spans(text: str, spans: Iterable[Span], task: str, where: str) -> Examp
             raise malformed(where, f"the span {start}-{end} has no text or no tag")
         start, end = end - len(marked.lstrip()), start + len(marked.rstrip())
         if checked and start < checked[-1][1]:
-            raise malformed(where, f"the span {start}-{end} overlaps the one before it")
+            advice = "if they are in different groups, --tag-column chooses one"
+            raise malformed(where, f"the span {start}-{end} overlaps the one before it; {advice}")
         checked.append((start, end, standard_tag(tag.strip(), task)))
     return Example(text, checked, where, by_offsets=True)
 
@@ -68,7 +79,7 @@ def from_tokens(
     elif task == "names":
         runs = _entities(tags)
     else:
-        runs = [(index, index, tag) for index, tag in enumerate(tags)]
+        runs = [(at, at, tag) for at, tag in enumerate(tags)]
     spans = [(places[a][0], places[b][1], standard_tag(tag, task)) for a, b, tag in runs]
     return Example(text, spans, where)
 
@@ -83,7 +94,7 @@ def _entities(tags: Sequence[str]) -> list[Span]:
     """(first token, last token, kind) from IOB1, IOB2, BIOES, BILOU, 0/1 or bare tags."""
     runs: list[Span] = []
     open_kind = None
-    for index, tag in enumerate(tags):
+    for at, tag in enumerate(tags):
         if tag in _OUTSIDE:
             open_kind = None
             continue
@@ -92,7 +103,7 @@ def _entities(tags: Sequence[str]) -> list[Span]:
         else:
             prefix, kind = (tag, PERSON) if tag in ("B", "I", "E", "S") else ("I", tag)
         continues = kind == open_kind and prefix in "IMEL"
-        runs.append((runs.pop()[0] if continues else index, index, kind))
+        runs.append((runs.pop()[0] if continues else at, at, kind))
         # Peking University's `nr` marks a surname and a given name apart: two make a person.
         open_kind = None if prefix in "ESLU" or (continues and kind == "nr") else kind
     return runs
@@ -102,7 +113,7 @@ def _words(tags: Sequence[str]) -> list[Span]:
     """Each token is a word, unless the tags are 0/1 or B/M/E/S marks on parts of words."""
     marked = WORD_MARKS.issuperset(tags)
     runs: list[Span] = []
-    for index, tag in enumerate(tags):
-        continues = marked and index > 0 and (tags[index - 1] == "0" or tag in "IME")
-        runs.append((runs.pop()[0] if continues else index, index, WORD))
+    for at, tag in enumerate(tags):
+        continues = marked and at > 0 and (tags[at - 1] == "0" or tag in "IME")
+        runs.append((runs.pop()[0] if continues else at, at, WORD))
     return runs

@@ -8,7 +8,7 @@ from unicodedata import normalize
 Places = list[tuple[int, int]]
 
 # Thai, Lao, Tibetan, Burmese, Khmer, Chinese and Japanese, with their full-width punctuation.
-_UNSPACED = re.compile(
+UNSPACED = re.compile(
     "[\u0e00-\u109f\u1780-\u17ff\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\uff00-\uff9f"
     "\U00020000-\U0003ffff]"
 )
@@ -30,7 +30,7 @@ def locate_tokens(words: Sequence[str], text: str) -> Places | None:
 
 def join_tokens(words: Sequence[str]) -> tuple[str, Places]:
     """The text as a person would have typed it, and where each token is in it."""
-    unspaced = sum(bool(_UNSPACED.search(word)) for word in words)
+    unspaced = sum(bool(UNSPACED.search(word)) for word in words)
     spaced = sum(word[0].isalpha() and len(word) > 1 and word.isascii() for word in words)
     gaps = _unspaced_gaps(words) if unspaced and 2 * unspaced >= spaced else _spaced_gaps(words)
     pieces, places, end = [], [], 0
@@ -46,7 +46,7 @@ def _unspaced_gaps(words: Sequence[str]) -> Iterator[bool]:
     whole_words = any(len(word) > 1 for word in words)
     for left, right in pairwise(words):
         seam = normalize("NFC", left)[-1] + right[0]
-        yield whole_words and seam.isalnum() and not _UNSPACED.search(seam)
+        yield whole_words and seam.isalnum() and not UNSPACED.search(seam)
 
 
 def _spaced_gaps(words: Sequence[str]) -> Iterator[bool]:
