@@ -6,6 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
 from operator import length_hint
 from typing import TYPE_CHECKING, Any
@@ -24,12 +25,38 @@ _BLANK_LINE = "\n\n"
 _FULL, _WORTHWHILE = BLOCK * 7 // 8, 2048  # characters in a batch
 
 
+class _Missing(str):
+    """An empty text, so that it does not cut a batch short."""
+
+
+_MISSING = _Missing()
+
+
 def tag_many(model: Model, inputs: Iterable[Any], jobs: int | None) -> Iterator[Labels]:
     if isinstance(inputs, str | bytes):
         raise TagstreamError("tag_many takes many inputs; for one, use tag.")
+    if hasattr(inputs, "columns"):
+        raise TagstreamError("tag_many takes one column of a table, not the whole table.")
     if jobs is not None and not (isinstance(jobs, int | np.integer) and jobs >= 1):
         raise TagstreamError(f"jobs must be a whole number, at least 1, not {jobs!r}.")
-    return _in_order(model, iter(inputs), jobs or cores())
+    index = getattr(inputs, "index", None)  # pandas names its rows
+    rows = inputs.to_pylist() if hasattr(inputs, "to_pylist") else inputs  # Arrow wraps its values
+    return _named_on_error(_in_order(model, iter(rows), jobs or cores()), index)
+
+
+class _BadInput(Exception):
+    """The error that the next input in order met."""
+
+
+def _named_on_error(results: Iterator[Labels], index: Any) -> Iterator[Labels]:
+    row = 0
+    try:
+        for labels in results:
+            yield labels
+            row += 1
+    except _BadInput as bad:
+        name = index[row : row + 1].tolist()[0] if hasattr(index, "tolist") else row
+        raise TagstreamError(f"Row {name!r}: {bad.__cause__}") from bad.__cause__
 
 
 def _in_order(model: Model, inputs: Iterator[Any], jobs: int) -> Iterator[Labels]:
@@ -59,7 +86,9 @@ def _batches(inputs: Iterator[Any], ahead: int) -> Iterator[list[Any]]:
     batch: list[Any] = []
     size, limit = 0, 64
     for item in inputs:
-        if batch and not isinstance(item, str):  # its error must not cost the texts before it
+        if not isinstance(item, str) and _is_missing(item):
+            item = _MISSING
+        if batch and not isinstance(item, str):  # it is tagged alone
             yield batch
             batch, size = [], 0
         batch.append(item)
@@ -71,6 +100,11 @@ def _batches(inputs: Iterator[Any], ahead: int) -> Iterator[list[Any]]:
         yield batch
 
 
+def _is_missing(item: Any) -> bool:
+    nan = isinstance(item, float | np.floating) and item != item
+    return item is None or nan or type(item).__name__ in ("NAType", "NaTType")
+
+
 def _left(inputs: Iterator[Any]) -> int:
     """A list's iterator knows; a generator does not."""
     return length_hint(inputs, sys.maxsize)
@@ -78,11 +112,23 @@ def _left(inputs: Iterator[Any]) -> int:
 
 def _tag_batch(model: Model, batch: list[Any]) -> Iterable[Labels]:
     # One stream for the whole batch spends its time in kernels, where threads run side by side.
-    if all(part.forgets for part in model.pipeline) and all(type(text) is str for text in batch):
-        labels = model.tag(_BLANK_LINE.join(batch))
-        if isinstance(labels, Spans):
-            return _share_out(labels, batch)
-    return [model.tag(item) for item in batch]
+    if all(part.forgets for part in model.pipeline) and all(isinstance(x, str) for x in batch):
+        with suppress(TagstreamError):  # one at a time will show whose it is
+            labels = model.tag(_BLANK_LINE.join(batch))
+            if isinstance(labels, Spans):
+                return _share_out(labels, batch)
+    results: list[Labels] = []
+    try:
+        for item in batch:
+            results.append(NO_LABELS if item is _MISSING else model.tag(item))
+    except TagstreamError as error:
+        return _ending_in(results, error)
+    return results
+
+
+def _ending_in(results: list[Labels], error: TagstreamError) -> Iterator[Labels]:
+    yield from results
+    raise _BadInput from error
 
 
 def _share_out(labels: Spans, texts: list[str]) -> Iterator[Labels]:

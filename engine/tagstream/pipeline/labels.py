@@ -54,6 +54,22 @@ class Labels(Sequence[Label]):
     def ends(self) -> np.ndarray:
         return _read_only([label.end for label in self])
 
+    def columns(self) -> dict[str, Any]:
+        """A column for each field and each key of `extra`, for pandas, Polars or Arrow."""
+        labels = self._list()
+        columns: dict[str, Any] = {
+            "text": [label.text for label in labels],
+            "tag": [label.tag for label in labels],
+            "start": np.array(self.starts, None if labels else np.int64),
+            "end": np.array(self.ends, None if labels else np.int64),
+            "confidence": np.array([label.confidence for label in labels], np.float64),
+            "forced": np.array([label.forced for label in labels], bool),
+        }
+        for key in dict.fromkeys(key for label in labels for key in label.extra):
+            name = f"extra_{key}" if key in columns else key
+            columns[name] = [label.extra.get(key) for label in labels]
+        return columns
+
     def __len__(self) -> int:
         return len(self._list())
 
@@ -127,6 +143,18 @@ class Spans(Labels):
     @property
     def ends(self) -> np.ndarray:
         return self.table["end"]
+
+    def columns(self) -> dict[str, Any]:
+        table, text = self.table, self.text
+        starts, ends = ((table[edge] - self.base).tolist() for edge in ("start", "end"))
+        return {
+            "text": [text[start:end] for start, end in zip(starts, ends, strict=True)],
+            "tag": [self.tags[tag] for tag in table["tag"].tolist()],
+            "start": table["start"].copy(),
+            "end": table["end"].copy(),
+            "confidence": table["confidence"].astype(np.float64),
+            "forced": table["forced"].copy(),
+        }
 
     def __len__(self) -> int:
         return len(self.packed) // SPAN.itemsize
