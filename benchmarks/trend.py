@@ -13,6 +13,7 @@ from scipy.stats import norm
 import tagstream
 from benchmarks.harness import data_folder, seconds, table
 from tagstream.hmm import HMM, Gaussian
+from tagstream_plugins.features.returns import Returns
 from tagstream_plugins.sources.prices import read_prices
 from tagstream_plugins.tasks.trend import learner, refitting, regimes
 
@@ -80,11 +81,10 @@ def real(model: Any, folder: Path) -> None:
 
 
 def speed(model: Any, prices: np.ndarray) -> None:
-    refits = []
+    refits, fit = [], refitting.fit
 
-    def recording(address: int, result: Any, arguments: tuple[Any, ...]) -> Any:
-        table, rows, floor = arguments
-        start, result = table.copy(), refitting.fit(*arguments)
+    def recording(table: np.ndarray, rows: np.ndarray, floor: float) -> Any:
+        start, result = table.copy(), fit(table, rows, floor)
         start[regimes.VARIANCE] = start[regimes.VARIANCE].clip(floor)
         refits.append((start, rows, result[1]))
         return result
@@ -103,13 +103,16 @@ def speed(model: Any, prices: np.ndarray) -> None:
             peer.fit(100 * rows)
 
     # The fits are recorded from the uncompiled kernels, which need no forecasts for that.
-    idle = dict.fromkeys(["_consult", "_judge", "observe"], lambda *_: (0.5, 0))
-    plain = {name: getattr(learner, name).py_func for name in ("learn", "refit", "score")}
+    moves, options = Returns().run(prices)[:, 0], model.options
+    moves, (clock, *_) = moves[moves != 0], learner.Learner().start(options).state
+    tables, guesses = ([*map(refitting.guess, refitting.GUESSES)] for _ in range(2))
     with (
-        mock.patch.multiple(learner, **plain, **idle),
-        mock.patch.multiple(refitting, call=recording, observe=idle["observe"]),
+        mock.patch.multiple(learner, refit=refitting.refit.py_func),
+        mock.patch.multiple(refitting, fit=recording, observe=lambda *_: None),
     ):
-        model.tag(prices)
+        while (known := clock[learner.NEXT_FIT]) <= len(moves):
+            clock[learner.MOVES], past = known, moves[:known][-options.window :]
+            learner.refit_due.py_func(tables, guesses, past, options.refit_every, clock)
     ours, theirs = seconds(lambda: list(model.tag(prices))), seconds(replay, 2, warm_up=False)
     stream, delays = model.stream(), []
     for price in prices.tolist():

@@ -40,7 +40,7 @@ class Input:
 class Source:
     """Reads one medium. Its module is imported for `--help`, so keep it light."""
 
-    Options: ClassVar[type] = NoOptions
+    Options: ClassVar[type[Any]] = NoOptions
 
     def open(self, path: Path | None, options: Any) -> Input:
         """`path` is None for standard input, whose chunks must come as soon as they arrive."""

@@ -14,7 +14,6 @@ from tagstream.files import PathLike
 from tagstream.pipeline.labels import Label
 from tagstream.pipeline.model import Model, load
 from tagstream.plugins.options import build_options
-from tagstream.plugins.registry import registry
 from tagstream.serve.uploads import labels_by_block, open_bytes
 
 
@@ -53,7 +52,7 @@ class _Worker:
 
     def __init__(self, model: Model, column: str | None, reading: dict[str, Any]) -> None:
         self.model, self.column = model, column
-        self.source = registry().find("sources", model.medium)()
+        self.source = model.task.source(model)
         own = [field.name for field in fields(self.source.Options)]
         shared = {name: getattr(model.options, name) for name in own if name in vars(model.options)}
         self.reading = build_options(self.source.Options, shared | reading)

@@ -18,8 +18,7 @@ import soundfile
 import tagstream
 from tagstream.files import read_chunks
 from tagstream_plugins.sources.audio import open_audio
-from tagstream_plugins.sources.price_tables.live import read_live
-from tagstream_plugins.sources.prices import Reading, read_prices
+from tagstream_plugins.sources.prices import Reading, follow_prices, read_prices
 
 SAVED = Path(__file__).parent / "saved"
 ODD = [
@@ -86,7 +85,7 @@ def learn(path, chance):
 
 def follow(path, chance):
     piped = chance.random() < 0.5
-    for ticks in read_live(read_chunks(path), Reading(), "") if piped else [read_prices(path)]:
+    for ticks in follow_prices(read_chunks(path), Reading(), "") if piped else [read_prices(path)]:
         saved("trend").tag(ticks)
 
 

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import re
+import tracemalloc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,9 +12,8 @@ import pytest
 import tagstream
 from tagstream import TagstreamError
 from tagstream.hmm import HMM, Gaussian
-from tagstream_plugins.sources.price_tables import cells
-from tagstream_plugins.sources.price_tables.live import read_live
-from tagstream_plugins.sources.prices import PriceSource, Reading, read_prices
+from tagstream_plugins.sources.prices import PriceSource, Reading, follow_prices, read_prices
+from tagstream_plugins.sources.tables import cells
 
 # Each file's usable rows, skipped rows, and its first day and price.
 REAL = {
@@ -51,7 +51,7 @@ def read(tmp_path):
 
 
 def piped(chunks, **options):
-    ticks = list(read_live(chunks, Reading(**options), "pipe"))
+    ticks = list(follow_prices(chunks, Reading(**options), "pipe"))
     return [p for t in ticks for p in t.prices], [time for t in ticks for time in t.times or []]
 
 
@@ -198,7 +198,7 @@ def test_a_pipe_never_runs_backwards():
 def test_other_models_take_a_files_numbers_only_if_none_was_dropped(read):
     model = HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], Gaussian([0, 3], [1, 1]))
     assert model.tag(read("0.5\n3.5\n")) == model.tag([0.5, 3.5])
-    for chunk in (read("-0.5\n3.5\n"), next(read_live(["-0.5\n"], Reading(), "pipe"))):
+    for chunk in (read("-0.5\n3.5\n"), next(follow_prices(["-0.5\n"], Reading(), "pipe"))):
         with pytest.raises(TagstreamError, match="from Python"):
             model.tag(chunk)
 
@@ -243,3 +243,44 @@ def test_threads_that_read_times_do_not_silence_warnings():
         times = set(pool.map(lambda _: cells.moment(text, False), range(20_000)))
     assert [time.isoformat() for time in times] == ["2024-01-12T09:30:00.123456"]
     assert warnings.filters == before
+
+
+def test_a_long_file_is_sorted_in_flat_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("tagstream.files.reading.BLOCK", 4096)
+
+    def peak(rows):
+        lines = (f"{1_700_000_000 - n},{n + 1.5}\n" for n in range(rows))
+        (tmp_path / "a.csv").write_text("time,price\n" + "".join(lines))
+        tracemalloc.start()
+        opened, last = PriceSource().open(tmp_path / "a.csv", PriceSource.Options()), rows + 1.5
+        for ticks in opened.chunks:
+            assert ticks.prices[0] == last - 1
+            last = ticks.prices[-1]
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert last == 1.5
+        return most
+
+    assert peak(20_000) < 1.2 * peak(10_000)
+
+
+def test_a_late_row_settles_how_the_first_are_written(read):
+    days = "".join(f"01/02/2024 {n // 60}:{n % 60:02};1,234\n" for n in range(1200))
+    ticks = read(f"Time;Close\n{days}13/02/2024 0:00;1,5\n")
+    assert (ticks.prices[0], ticks.times[0]) == (1.234, "2024-02-01")
+
+
+@pytest.mark.parametrize(
+    ("text", "time"),
+    [
+        ("2024Q2", "2024-04-01"),
+        ("2024-03", "2024-03-01"),
+        ("Mar 2024", "2024-03-01"),
+        ("12 OCT 2024", "2024-10-12"),
+        ("Jan 12, 2024 9:30 PM EST", "2024-01-12T21:30:00"),
+        ("1/13/2024 9:30:05", "2024-01-13T09:30:05"),
+        ("13.01.2024 00:00:00.000 GMT+0200", "2024-01-13T00:00:00+02:00"),
+    ],
+)
+def test_spellings_of_times(read, text, time):
+    assert read(f'Date,Close\n"{text}",1.5\n').times == [time]

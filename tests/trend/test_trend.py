@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 import runpy
 import subprocess
 import sys
@@ -87,7 +88,8 @@ def test_the_compiled_refit_is_the_librarys_em(states):
     expected = HMM(np.full(states, 1 / states), table[regimes.TRANSITIONS :], emissions).refine(
         rows, refitting.ITERATIONS, tolerance=refitting.TOLERANCE, variance_floor=0.3
     )
-    assert refitting.fit(table, rows, 0.3 * rows.var()) == pytest.approx(expected.history[-1])
+    likelihood, steps = refitting.fit(table, rows, 0.3 * rows.var())
+    assert (likelihood, steps) == (pytest.approx(expected.history[-1]), len(expected.history))
     np.testing.assert_allclose(table[regimes.TRANSITIONS :], expected.transitions, atol=1e-9)
     np.testing.assert_allclose(table[regimes.MEAN], expected.emissions.means[:, 0])
     np.testing.assert_allclose(table[regimes.VARIANCE], expected.emissions.variances[:, 0])
@@ -218,3 +220,11 @@ def test_the_live_feed_example(capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples/live_prices.py"))["main"](0)
     right, scored = capsys.readouterr().out.split()[-1].split("/")
     assert int(right) > 0.55 * int(scored)
+
+
+def test_a_pickled_stream_goes_on_where_it_was(model):
+    prices, stream = walk(0, 600), model.stream(window=100)
+    first = stream.feed(prices[:300])
+    assert first + pickle.loads(pickle.dumps(stream)).feed(prices[300:]) == model.tag(
+        prices, window=100
+    )

@@ -49,7 +49,7 @@ class Tag(Command):
         model = chained(arguments)
         if arguments.lines and model.medium != "text":
             raise TagstreamError(f"--lines is for text; this model reads {model.medium}.")
-        source = registry().find("sources", model.medium)()
+        source = model.task.source(model)
         for_model, for_source = given(
             arguments, model.task.Options, source.Options, subject=arguments.model
         )
@@ -82,7 +82,10 @@ class Train(Command):
         named = [value for value in options.values() if isinstance(value, str)]
         data = [path for path in named if os.path.isfile(path) and not _is_model(path)]
         check_writable(output, sparing=[*arguments.data, *data])
-        tagstream.train(task, arguments.data, **options).save(output)
+        model = tagstream.train(task, arguments.data, **options)
+        model.save(output)
+        if parent := model.info.get("started_from"):
+            say(f"started from {parent}, whose licence it keeps ({model.info.get('licence')})")
         say(f"wrote {output}")
 
 

@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tagstream.hmm.emissions import Categorical, Gaussian, GaussianMixture
     from tagstream.hmm.model import HMM
-    from tagstream.hmm.parts import EmissionScorer
+    from tagstream.hmm.parts import EmissionScorer, Readings
 
-# Names load on first use: the command line imports `hmm.task`, and must not import Numba.
+# Names load on first use, since they import Numba.
 _HOMES = {
     "Categorical": "emissions",
     "EmissionScorer": "parts",
     "Gaussian": "emissions",
     "GaussianMixture": "emissions",
     "HMM": "model",
+    "Readings": "parts",
 }
-__all__ = ["HMM", "Categorical", "EmissionScorer", "Gaussian", "GaussianMixture"]
+__all__ = ["HMM", "Categorical", "EmissionScorer", "Gaussian", "GaussianMixture", "Readings"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,10 +1,11 @@
 """Turning what users pass into arrays that the kernels can trust."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from tagstream.errors import TagstreamError
+from tagstream.errors import TagstreamError, unknown
 from tagstream.hmm import kernels
 
 LARGEST = 1e100  # so that squares stay finite
@@ -51,6 +52,17 @@ def indices(name: str, values: Any, gaps: bool = False) -> np.ndarray:
     if ((array < 0) | (array >= 2**31) | (array > np.floor(array))).any():
         raise TagstreamError(f"The {name} must be whole numbers from 0 up.")
     return np.fmax(array, -1).astype(np.int64).reshape(-1)
+
+
+def by_name(x: Any, columns: Sequence[str]) -> Any:
+    """A data frame's columns of these names. Anything else is taken as it is."""
+    if not columns or not hasattr(x, "columns"):
+        return x
+    found = {str(name): name for name in x.columns}
+    for name in columns:
+        if name not in found:
+            raise unknown("column", name, found)
+    return x[[found[name] for name in columns]]
 
 
 def sequences(data: Any, flat: bool = False) -> list[Any]:

@@ -85,11 +85,12 @@ def _moments(
     """Fill `sums` with each state's weight in dimension `d`, and its two moments about `means`."""
     for j in range(states):
         sums[0, j] = sums[1, j] = sums[2, j] = 0.0
+    flat = shares.reshape(shares.size)  # with a known stride, few states vectorise over time
     for t in range(len(x)):
         value = x[t, d]
         if not (gaps and math.isnan(value)):
             for j in range(states):
-                share, gap = shares[t, j], value - means[d, j]
+                share, gap = flat[np.uint64(t * states + j)], value - means[d, j]
                 sums[0, j] += share
                 sums[1, j] += share * gap
                 sums[2, j] += share * gap * gap

@@ -23,6 +23,8 @@ class Emissions:
     states: int
     dimensions: int
     centres: np.ndarray
+    #: How many are free.
+    parameters: int
 
     def read(self, x: Any) -> np.ndarray:
         """Checked observations, one a row."""
@@ -69,7 +71,7 @@ class Categorical(Emissions):
     def __init__(self, probabilities: Any) -> None:
         self.probabilities = checks.probabilities("emissions", probabilities, None, None)
         self.states, self.symbols = self.probabilities.shape
-        self.centres = self.probabilities
+        self.centres, self.parameters = self.probabilities, self.states * (self.symbols - 1)
         self._logs = np.zeros((self.symbols + 1, self.states))
         known = np.flatnonzero(self.probabilities.any(axis=0))
         self._logs[known] = checks.log(self.probabilities.T[known])
@@ -117,6 +119,7 @@ class Gaussian(Emissions):
         self.variances, self.full = variances, variances.ndim == 3
         self.states, self.dimensions = means.shape
         self._means = means.T.copy()
+        self.parameters = means.size + (variances.size + means.size) // 2
         if self.full:
             self._roots = _cholesky(variances)
             self._weights = np.linalg.inv(self._roots).transpose(1, 2, 0).copy()
@@ -203,7 +206,8 @@ class GaussianMixture(Emissions):
             raise TagstreamError(f"Means and variances must begin with the shape {list(shape)}.")
         self._all = Gaussian(*(array.reshape(-1, *array.shape[2:]) for array in arrays))
         self.means, self.variances = self._by_state(self._all)
-        self.dimensions = self._all.dimensions
+        self.dimensions, self.full = self._all.dimensions, self._all.full
+        self.parameters = self._all.parameters + self.weights.size - self.states
         self.centres = (self.weights[:, :, None] * self.means).sum(axis=1)
 
     def _by_state(self, gaussian: Gaussian) -> list[np.ndarray]:

@@ -30,14 +30,14 @@ def first_beyond(values: Array, limit: float, gaps: bool) -> int:
 def exponentiate(scores: Array, tops: Array, size: Size) -> None:
     """Move each row's maximum to `tops`, and leave exp(score - top), or 1e-304 if that is more."""
     states = len(size) or scores.shape[1]
+    flat = scores.reshape(scores.size)  # with a known stride, few states vectorise over time
     for t in range(len(scores)):
         top = -1e300
         for j in range(states):
-            top = more(top, scores[t, j])
+            top = more(top, flat[np.uint64(t * states + j)])
         tops[t] = top
         for j in range(states):
-            scores[t, j] -= top
-    flat = scores.reshape(scores.size)
+            flat[np.uint64(t * states + j)] -= top
     for i in range(len(flat)):  # exp to 1e-14, written out because libm's does not vectorise
         value = more(flat[i], -700.0)
         rounded = value * 1.4426950408889634 + _ROUNDER

@@ -1,5 +1,6 @@
 """The public HMM: a model like any other, with the offline questions and the ways to learn one."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -11,11 +12,10 @@ from tagstream.hmm.chain import Chain
 from tagstream.hmm.emissions import Categorical, Emissions
 from tagstream.hmm.kernels import FILTERED, PRIOR
 from tagstream.hmm.learning import Data
-from tagstream.hmm.parts import Observations, StateLabeller, Tracker, Tracking
-from tagstream.hmm.task import HiddenStates
+from tagstream.hmm.parts import Observations, StateLabeller, Tracker
+from tagstream.hmm.tracking import LIKELIHOOD
 from tagstream.pipeline.model import Model
-from tagstream.pipeline.part import Part, State
-from tagstream.pipeline.stages import Stages
+from tagstream.pipeline.part import Part
 from tagstream.pipeline.stream import Stream
 
 TOLERANCE = 1e-6
@@ -25,14 +25,20 @@ VARIANCE_FLOOR = 1e-9
 class HMM(Model):
     """start[j], transitions[i, j] and what each state emits. `names` are the labels' tags.
 
+    `columns` name the dimensions, to find them in a table or a data frame.
     Wherever `data` is asked for, give one sequence or a list of arrays.
     """
 
     def __init__(
-        self, start: Any, transitions: Any, emissions: Emissions, names: Sequence[str] | None = None
+        self,
+        start: Any,
+        transitions: Any,
+        emissions: Emissions,
+        names: Sequence[str] | None = None,
+        columns: Sequence[str] = (),
     ) -> None:
         chain = Chain.checked(start, transitions)
-        observations = Observations.of(emissions)
+        observations = Observations.of(emissions, columns=list(columns))
         names = list(map(str, range(chain.states) if names is None else names))
         if not chain.states == emissions.states == len(names):
             raise TagstreamError(
@@ -40,17 +46,19 @@ class HMM(Model):
                 f"and names for {len(names)}."
             )
         tracker = Tracker(None, {"start": chain.start, "transitions": chain.transitions})
-        super().__init__(HiddenStates(), [observations, tracker, StateLabeller({"names": names})])
+        super().__init__("hmm", [observations, tracker, StateLabeller({"names": names})])
         self._chain, self.emissions, self.names = tracker.chain, observations.emissions, names
         self.start, self.transitions = chain.start, chain.transitions
+        self.columns = observations.config.columns
         #: After EM, the data's log-likelihood before each step.
         self.history: list[float] = []
 
     @classmethod
     def from_parts(cls, parts: Sequence[Part], info: Mapping[str, Any]) -> Self:
         match parts:
-            case [Observations(emissions=emissions), Tracker(chain=chain), StateLabeller() as last]:
-                model = cls(chain.start, chain.transitions, emissions, last.config.names)
+            case [Observations() as first, Tracker(chain=chain), StateLabeller() as last]:
+                names = last.config.names, first.config.columns
+                model = cls(chain.start, chain.transitions, first.emissions, *names)
                 model.info = dict(info)
                 return model
         raise TagstreamError("Its parts are not those of an HMM.")
@@ -108,7 +116,9 @@ class HMM(Model):
         _at_least(1, iterations=iterations)
         joined = Data.of(self._read(data), variance_floor)
         fit = learning.baum_welch(self._chain, self.emissions, joined, iterations, tolerance)
-        model = type(self)(fit.chain.start, fit.chain.transitions, fit.emissions, self.names)
+        model = type(self)(
+            fit.chain.start, fit.chain.transitions, fit.emissions, self.names, self.columns
+        )
         model.history = fit.history
         return model
 
@@ -137,21 +147,35 @@ class HMM(Model):
 
     def decode(self, x: Any) -> np.ndarray:
         """The likeliest states of one whole sequence."""
-        return self._chain.decode(self.emissions.scores(x))
+        return self._chain.decode(self.emissions.score_rows(self._rows(x)))
 
     def posteriors(self, x: Any) -> np.ndarray:
         """Each state's probability at each step, given the whole sequence."""
-        return self._smooth(self.emissions.read(x))[1]
+        return self._smooth(self._rows(x))[1]
 
     def filter(self, x: Any) -> np.ndarray:
         """Each state's probability at each step, given the sequence up to that step."""
-        scores = self.emissions.scores(x)
+        scores = self.emissions.score_rows(self._rows(x))
         self._chain.filter(scores, self._chain.belief())
         return np.exp(scores)
 
     def score(self, data: Any) -> float:
         """The log-likelihood."""
         return sum(self._smooth(rows)[0] for rows in self._read(data))
+
+    @property
+    def parameters(self) -> int:
+        """How many are free."""
+        return len(self.start) ** 2 - 1 + self.emissions.parameters
+
+    def aic(self, data: Any) -> float:
+        """Akaike's information criterion. Of models fitted to the same data, the least is best."""
+        return 2 * self.parameters - 2 * self.score(data)
+
+    def bic(self, data: Any) -> float:
+        """The Bayesian information criterion, which charges more for parameters than `aic`."""
+        steps = max(sum(map(len, self._read(data))), 1)
+        return self.parameters * math.log(steps) - 2 * self.score(data)
 
     def sample(self, steps: int, seed: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Observations, and the states that emitted them."""
@@ -161,12 +185,15 @@ class HMM(Model):
         return self.emissions.sample(path, random), path
 
     def stream(self, **options: Any) -> "HMMStream":
-        chosen = self.using(**options).options
-        return HMMStream([part.start(chosen) for part in self.parts], self)
+        model = self.using(**options)
+        return HMMStream((model._layout or model._lay_out()).start(), False, model)
+
+    def _rows(self, x: Any) -> np.ndarray:
+        return self.emissions.read(checks.by_name(x, self.columns))
 
     def _read(self, data: Any) -> list[np.ndarray]:
         flat = isinstance(self.emissions, Categorical) or self.emissions.dimensions == 1
-        return [self.emissions.read(x) for x in checks.sequences(data, flat)]
+        return [self._rows(x) for x in checks.sequences(data, flat)]
 
     def _smooth(self, rows: np.ndarray) -> tuple[float, np.ndarray]:
         shares = np.empty((len(rows), self._chain.states))
@@ -174,31 +201,32 @@ class HMM(Model):
 
 
 class HMMStream(Stream):
-    """`feed` gives online Viterbi's labels. The rest answers at once, from the past alone."""
+    """A stream that also answers questions: at once, and from the past alone."""
 
-    def __init__(self, states: Sequence[State], model: HMM) -> None:
-        super().__init__(Stages(states), False, model)
-        assert isinstance(states[1], Tracking)
-        self._tracking, self._emissions = states[1], model.emissions
+    def _state(self) -> list[np.ndarray]:
+        """The tracker's belief and totals."""
+        stages: Any = self._stages
+        return stages.middle[0].arrays(0)
 
     @property
     def probabilities(self) -> np.ndarray:
         """Each state's probability at the last step fed."""
-        return self._tracking.belief[FILTERED].copy()
+        return self._state()[0][FILTERED].copy()
 
     @property
     def next_probabilities(self) -> np.ndarray:
         """Each state's probability at the step to come."""
-        return self._tracking.belief[PRIOR].copy()
+        return self._state()[0][PRIOR].copy()
 
     @property
     def log_likelihood(self) -> float:
         """Of all that has been fed."""
-        return self._tracking.log_likelihood
+        return float(self._state()[1][LIKELIHOOD])
 
     def predict(self) -> np.ndarray:
         """The next observation: its expected value or, for symbols, each one's probability."""
-        return self.next_probabilities @ self._emissions.centres
+        assert isinstance(self._model, HMM)
+        return self.next_probabilities @ self._model.emissions.centres
 
 
 def _at_least(least: int, **counts: Any) -> None:

@@ -1,30 +1,34 @@
 """An HMM as a pipeline: emission scores -> chain -> a label a step."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 from typing import Any, Literal, Self
 
+import msgspec
 import numpy as np
 
-from tagstream.decode.viterbi import Viterbi
+from tagstream.decode import RUN, Viterbi
 from tagstream.errors import TagstreamError
+from tagstream.hmm import checks, tracking
 from tagstream.hmm.chain import Chain
 from tagstream.hmm.emissions import Categorical, Emissions, Gaussian, GaussianMixture
-from tagstream.hmm.kernels import PRIOR
+from tagstream.jit import CompiledStep
 from tagstream.pipeline.labels import Label
-from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
+from tagstream.pipeline.numbers import Numbering, NumberSteps
+from tagstream.pipeline.part import Part, State, Steps
 
-_STEP = np.array([0, 1])
 _FAMILIES: dict[str, Any] = {
     family.__name__: family for family in (Categorical, Gaussian, GaussianMixture)
 }
 
 
-def numbered_steps(first: int, count: int, data: Any, flush: bool) -> Steps:
-    """Steps whose offsets are their own numbers."""
-    end = first + count
-    spans = np.arange(first, end)[:, None] + _STEP
-    return Steps(spans, data, end, np.array([end]) if flush else NO_ENDS)
+class Readings(msgspec.Struct, frozen=True):
+    """Observations to feed, with a time for each, which its label carries."""
+
+    values: Any
+    times: Sequence[Any] | None = None
 
 
 class EmissionScorer(Part):
@@ -39,11 +43,11 @@ class EmissionScorer(Part):
         family: Literal["Categorical", "Gaussian", "GaussianMixture"]
 
     @classmethod
-    def of(cls, emissions: Emissions) -> Self:
+    def of(cls, emissions: Emissions, **config: Any) -> Self:
         if type(emissions) not in _FAMILIES.values():
             raise TagstreamError(f"Emissions must be one of {', '.join(_FAMILIES)}.")
         arrays = {field: getattr(emissions, field) for field in emissions.fields}
-        return cls({"family": type(emissions).__name__}, arrays)
+        return cls({"family": type(emissions).__name__} | config, arrays)
 
     def prepare(self) -> None:
         family = _FAMILIES[self.config.family]
@@ -72,20 +76,31 @@ class Observations(EmissionScorer):
     stage = "tokenizer"
     forgets = False
 
+    @dataclass(frozen=True)
+    class Config(EmissionScorer.Config):
+        columns: list[str] = field(default_factory=list)
+
+    def prepare(self) -> None:
+        super().prepare()
+        named = len(self.config.columns)
+        self.require(named in (0, self.emissions.dimensions), "it needs a name for each column")
+
     def start(self, options: Any) -> State:
         return _Observing(self)
 
 
-class _Observing(State):
+class _Observing(Numbering):
     def __init__(self, part: Observations) -> None:
+        super().__init__()
         self.part = part
 
     def push(self, chunk: Any, flush: bool) -> Steps:
-        emissions = self.part.emissions
-        rows = emissions.read(() if chunk is None else chunk)
-        steps = numbered_steps(self.settled, len(rows), (rows, emissions.score_rows(rows)), flush)
-        self.settled = steps.settled
-        return steps
+        emissions, times = self.part.emissions, chunk.times if type(chunk) is Readings else None
+        values = () if chunk is None else chunk.values if type(chunk) is Readings else chunk
+        rows = emissions.read(checks.by_name(values, self.part.config.columns))
+        if times is not None and len(times) != len(rows):
+            raise TagstreamError(f"There are {len(rows)} readings but {len(times)} times.")
+        return self.steps(emissions.score_rows(rows), rows, times, flush)
 
 
 class Tracker(Part):
@@ -103,28 +118,22 @@ class Tracker(Part):
     def viterbi(self) -> Viterbi:
         return Viterbi.of(self.chain.logs, self.chain.log_start)
 
-    def start(self, options: Any) -> "Tracking":
-        return Tracking(self, options)
-
-
-class Tracking(State):
-    def __init__(self, tracker: Tracker, options: Any) -> None:
-        self.tracker, self.search = tracker, tracker.viterbi.start(options)
-        self.belief = tracker.chain.belief()
-        self.log_likelihood = 0.0
-
-    def push(self, block: Any, steps: Steps) -> np.ndarray:
-        scores, chain = steps.data[1], self.tracker.chain
-        # The search is in float32, which is enough for differences from the best score.
-        gaps = np.maximum(scores - scores.max(axis=1, keepdims=True, initial=-1e300), -1e30)
-        gaps[scores == -np.inf] = -np.inf
-        if len(scores):
-            _, gains = chain.filter(scores, self.belief)
-            gains[0] += self.log_likelihood
-            self.log_likelihood = float(gains.cumsum()[-1])  # in order, so chunks do not matter
-        if len(steps.ends):
-            self.belief[PRIOR:] = chain.belief()[PRIOR:]
-        return self.search.advance(gaps, steps.ends)
+    def start(self, options: Any) -> CompiledStep:
+        search, states, belief = self.viterbi.start(options), self.chain.states, self.chain.belief()
+        causal = getattr(options, "causal", False)
+        scratch = (
+            np.zeros(states),
+            np.zeros((1, states), np.float32),
+            np.zeros(search.holds + 1, RUN),
+        )
+        return CompiledStep(
+            tracking.track,
+            takes=(np.float64, (states,)),
+            gives=tracking.DECISION,
+            tables=(self.chain.transitions, belief, self.viterbi.table, options.max_lag, causal),
+            state=(belief, np.zeros(tracking.TOTALS), *scratch, *search.state),
+            holds=search.holds,
+        )
 
 
 class StateLabeller(Part):
@@ -146,16 +155,24 @@ class StateLabeller(Part):
 
 class _Labelling(State):
     def __init__(self, labeller: StateLabeller) -> None:
-        self.labeller, self.waiting = labeller, list[str]()
+        self.labeller = labeller
+        self.waiting: list[tuple[str, Any]] = []  # each undecided step's text and time
 
-    def push(self, runs: np.ndarray, steps: Steps) -> list[Label]:
-        rows, names = steps.data[0], self.labeller.config.names
-        rows = rows[:, None] if rows.ndim == 1 else rows
-        texts = self.waiting + [" ".join(map(str, row)) for row in rows.tolist()]
-        self.waiting, self.settled = texts[len(runs) :], self.settled + len(runs)
-        return [
-            Label(text, names[state], step, step + 1, confidence, forced, {"state": state})
-            for text, (step, _, state, confidence, _, forced) in zip(
-                texts, runs.tolist(), strict=False
-            )
-        ]
+    def push(self, decisions: np.ndarray, steps: NumberSteps) -> list[Label]:
+        rows, names, labels = steps.values.tolist(), self.labeller.config.names, []
+        if steps.values.ndim == 1:
+            texts = [str(symbol) if symbol >= 0 else "nan" for symbol in rows]
+        else:
+            texts = [" ".join(map(str, row)) for row in rows]
+        self.waiting += zip(
+            texts, repeat(None) if steps.times is None else steps.times, strict=False
+        )
+        decided = zip(self.waiting, decisions.tolist(), strict=False)
+        for step, ((text, time), (state, chance, forced, at)) in enumerate(decided, self.settled):
+            extra = {"state": state, "released": at}
+            if time is not None:
+                extra["time"] = time
+            labels.append(Label(text, names[state], step, step + 1, chance, forced, extra))
+        del self.waiting[: len(labels)]
+        self.settled += len(labels)
+        return labels

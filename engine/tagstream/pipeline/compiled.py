@@ -103,6 +103,7 @@ class Program:
             raise TagstreamError(
                 f"The step {steps[-1].function.__name__!r} must be given its tags."
             )
+        self.needs_text = bool(self.tags) or self.takes == OFFSETS
         times = list(accumulate((step.yields for step in steps), mul))
         sizes = [
             _round_up(step.gives.itemsize, WORD) * n for step, n in zip(steps, times, strict=True)
@@ -198,7 +199,8 @@ class Run(State):
         if type(block) is Text:
             return self.read(block.string, block.base, steps, True)
         program, text = self.program, steps.data
-        rows, ends = self._taken(block, steps), np.asarray(steps.ends, np.int64).tobytes()
+        rows = self._taken(block, steps)
+        ends = np.asarray(steps.ends, np.int64).tobytes() if len(steps.ends) else b""
         codes, spans, columns = b"", b"", 2
         count, base, settled, room = len(rows), 0, 0, len(rows) + program.holds
         if of_text := type(text) is Text:
@@ -206,7 +208,7 @@ class Run(State):
             spans, room = np.asarray(steps.spans, np.int64).tobytes(), room + len(steps.spans)
             if steps.spans.ndim != 2 or (columns := steps.spans.shape[1]) < 2:
                 raise TagstreamError("A tokenizer must give a start and an end for each step.")
-        elif program.tags or program.takes == OFFSETS:
+        elif program.needs_text:
             raise TagstreamError("This model's stages need the steps of a text tokenizer.")
         scratch, at = self.scratch if room <= self.room else self._allocate(room)
         values, width = rows.tobytes(), rows.shape[-1]
@@ -230,6 +232,8 @@ class Run(State):
         elif takes == SPAN:
             block = Spans.table_of(block, first.tags or ())
         rows = np.asarray(block)
+        if rows.dtype is takes.base and rows.ndim and rows.shape[1:] == takes.shape:
+            return rows
         if rows.dtype != takes.base and not (rows.dtype.names or takes.names):
             rows = rows.astype(takes.base)
         shape = rows.shape[1:]

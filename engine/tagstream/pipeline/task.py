@@ -12,6 +12,7 @@ from tagstream.plugins import options as settings
 from tagstream.plugins.registry import registry
 
 if TYPE_CHECKING:
+    from tagstream.channels import Source
     from tagstream.pipeline.model import Model
     from tagstream.pipeline.part import Part
 
@@ -38,6 +39,8 @@ class Task:
     Options: ClassVar[type[settings.Options]] = settings.Options
     Training: ClassVar[type] = settings.NoOptions
     Evaluation: ClassVar[type] = settings.NoOptions
+    #: True if a data frame or a 2-D array is one item of data, not one for each row.
+    takes_tables: ClassVar[bool] = False
 
     def train(self, data: list[Any], options: Any) -> Model:
         """`data` holds paths, or examples in whatever form the task documents."""
@@ -49,6 +52,10 @@ class Task:
     def adapt(self, parts: tuple[Part, ...], options: Any) -> tuple[Part, ...]:
         """The parts for streams with these options: the place to compile a user's word list."""
         return parts
+
+    def source(self, model: Model) -> Source:
+        """What reads this model's files and pipes."""
+        return registry().find("sources", self.medium)()
 
     def build(self, parts: list[Part], info: dict[str, Any]) -> Model:
         """The model that a loaded file becomes."""
@@ -76,7 +83,7 @@ def find_task(task: str | Task) -> Task:
 def train(task: str | Task, data: Any, **options: Any) -> Model:
     """Train a model for `task` on a file, several files, or examples in memory."""
     task = find_task(task)
-    return task.train(_listed(data), settings.build_options(task.Training, options))
+    return task.train(_listed(data, task), settings.build_options(task.Training, options))
 
 
 def evaluate(model: Model | PathLike, data: Any, **options: Any) -> Report:
@@ -87,10 +94,11 @@ def evaluate(model: Model | PathLike, data: Any, **options: Any) -> Report:
     names = [field.name for field in fields(model.task.Evaluation)]
     own = {name: options.pop(name) for name in names if name in options}
     evaluation: Any = settings.build_options(model.task.Evaluation, own)
-    return model.task.evaluate(model.using(**options), _listed(data), evaluation)
+    return model.task.evaluate(model.using(**options), _listed(data, model.task), evaluation)
 
 
-def _listed(data: Any) -> list[Any]:
+def _listed(data: Any, task: Task) -> list[Any]:
     """A path is one item, and so is a table of one column."""
-    is_one = isinstance(data, str) or getattr(data, "shape", ())[1:] == (1,)
+    shape = getattr(data, "shape", ())
+    is_one = isinstance(data, str) or shape[1:] == (1,) or (task.takes_tables and len(shape) == 2)
     return list(data) if isinstance(data, Iterable) and not is_one else [data]

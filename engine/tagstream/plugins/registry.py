@@ -41,9 +41,6 @@ class Registry:
         self.plugins: list[str] = []
         self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
         self.entries["parts"] = {k: Entry(v, "", "tagstream") for k, v in _ENGINE_PARTS.items()}
-        self.entries["tasks"]["hmm"] = Entry(
-            "tagstream.hmm.task:HiddenStates", "the hidden states of your own HMM", "tagstream"
-        )
         self.entries["tasks"]["chain"] = Entry(
             "tagstream.pipeline.task:ChainTask", "one model's labels, read by another", "tagstream"
         )

@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
 import tagstream
-from tagstream.channels import Input, to_json
+from tagstream.channels import Input, Source, to_json
 from tagstream.cli.running import find_format
 from tagstream.pipeline.model import Model
 from tagstream.plugins.options import build_options
@@ -27,7 +27,7 @@ from tagstream.serve.service import Refusal, Service
 from tagstream.serve.settings import MB
 from tagstream.serve.uploads import SCRATCH_PATH, in_blocks, labels_by_block, open_bytes
 
-_WORDS = ("column", "encoding")  # sources' options that are text, but not paths
+_WORDS = ("column", "columns", "encoding")  # sources' options that are text, but not paths
 _NAME = "the upload"
 PLAIN = "text/plain; charset=utf-8"
 Pieces = Generator[bytes, None, None]
@@ -38,7 +38,8 @@ def tag(service: Service, request: Request, body: bytes) -> Pieces:
     """The labels of the body, as a JSON array or in the format that is asked for."""
     name, values = request.path_params["model"], from_query(request.query_params)
     asked = values.pop("format", None)
-    with _opened(service.model(name).medium, request, body, values) as opened:
+    model = service.model(name)
+    with _opened(model.task.source(model), model.medium, request, body, values) as opened:
         model = service.configured(name, values).using(**opened.options)
         yield from _array(model, opened) if asked is None else _formatted(model, opened, str(asked))
 
@@ -65,7 +66,7 @@ def _formatted(model: Model, opened: Input, name: str) -> Pieces:
 def redact(service: Service, request: Request, body: bytes) -> Pieces:
     values = from_query(request.query_params)
     model = service.model(str(values.pop("model", "en-names")))
-    with _opened("text", request, body, values) as opened:
+    with _opened(registry().find("sources", "text")(), "text", request, body, values) as opened:
         options = client_options(tagstream.Redactor.Options, values)
         redactor = tagstream.Redactor(model, **options)
         for chunk in in_blocks(opened.chunks):
@@ -74,12 +75,11 @@ def redact(service: Service, request: Request, body: bytes) -> Pieces:
 
 
 def _opened(
-    medium: str, request: Request, body: bytes, values: dict[str, Any]
+    source: Source, medium: str, request: Request, body: bytes, values: dict[str, Any]
 ) -> AbstractContextManager[Input]:
     """Read the body as the command line reads a file. Takes the reader's options from `values`."""
     if medium == "numbers" and body.lstrip().startswith(b"["):
         return nullcontext(Input([as_prices(msgspec.json.decode(body, type=list[float | None]))]))
-    source = registry().find("sources", medium)()
     names = [field.name for field in fields(source.Options)]
     header = Message()
     header["content-type"] = request.headers.get("content-type", "")

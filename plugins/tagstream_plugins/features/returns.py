@@ -1,12 +1,14 @@
 """The move that led to each tick."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
-from tagstream.pipeline.part import Part, State, Steps
+from tagstream.jit import CompiledStep, inner
+from tagstream.pipeline.part import Part
 
 Unit = Annotated[float, msgspec.Meta(ge=1e-30, le=1e4)]
 
@@ -23,25 +25,21 @@ class Returns(Part):
         unit: Unit = 1.0
         limit: Unit = 1e4
 
-    def start(self, options: Any) -> State:
-        return _Differencing(self)
+    def start(self, options: Any) -> CompiledStep:
+        tables = float(self.config.unit), float(self.config.limit)
+        return CompiledStep(log_returns, np.float64, (np.float32, (2,)), tables, [np.zeros(1)])
 
-    def run(self, prices: np.ndarray, before: float | None = None) -> np.ndarray:
-        prices = np.concatenate([prices[:1] if before is None else [before], prices])
-        logs, limit = np.log(prices), self.config.limit
-        rows = np.empty((len(logs[1:]), 2), np.float32)
-        rows[:, 0] = ((logs[1:] - logs[:-1]) / self.config.unit).clip(-limit, limit)
-        rows[:, 1] = np.sign(prices[1:] - prices[:-1])
-        return rows
+    def run(self, prices: np.ndarray) -> np.ndarray:
+        """For a whole series."""
+        return self.start(None).advance(prices)
 
 
-class _Differencing(State):
-    def __init__(self, returns: Returns) -> None:
-        self.returns = returns
-        self.last: float | None = None
-
-    def push(self, block: Any, steps: Steps) -> np.ndarray:
-        prices = steps.data.prices
-        rows = self.returns.run(prices, self.last)
-        self.last = float(prices[-1]) if len(prices) else self.last
-        return rows
+@inner
+def log_returns(
+    block: Any, prices: np.ndarray, out: np.ndarray, unit: float, limit: float, last: np.ndarray
+) -> int:
+    for t, price in enumerate(prices):
+        before, last[0] = last[0] or price, price
+        out[t, 0] = max(-limit, min((math.log(price) - math.log(before)) / unit, limit))
+        out[t, 1] = np.sign(price - before)
+    return len(prices)

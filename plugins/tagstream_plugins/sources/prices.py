@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from tagstream.channels import Input, Source
 from tagstream.errors import TagstreamError
-from tagstream.files import PathLike, read_chunks, read_text
+from tagstream.files import PathLike, read_chunks
 from tagstream.plugins.options import option
 
 if TYPE_CHECKING:
+    from tagstream_plugins.sources.tables.ordering import Sorted
     from tagstream_plugins.tokenizers.prices import Ticks
-
-BLOCK = 4096  # ticks a chunk, so that a long file's calls are written as they are made
 
 
 @dataclass(frozen=True)
@@ -30,49 +30,69 @@ class Reading:
 
 def read_prices(path: PathLike, reading: Reading | None = None) -> Ticks:
     """A file's adjusted closes, or else its closes, oldest first and with ISO 8601 times."""
-    from tagstream_plugins.sources.price_tables.whole import read_table
+    import numpy as np
 
-    reading = reading or Reading()
-    text = read_text(path, reading.encoding)
-    try:
-        return read_table(text, reading)
-    except TagstreamError as error:
-        raise TagstreamError(f"{path}: {error}") from error
+    from tagstream_plugins.tokenizers.prices import Ticks
+
+    table, skipped = _open(path, reading or Reading())
+    if not table:
+        return Ticks.of([])
+    prices, times = zip(*table.blocks(), strict=True)
+    every = [time for block in times for time in block] if table.layout.time else None
+    return Ticks(np.concatenate(prices)[:, 0], every, skipped)
+
+
+def follow_prices(chunks: Iterable[str], reading: Reading, name: str) -> Iterator[Ticks]:
+    """Each line's price as soon as the line arrives."""
+    from tagstream_plugins.sources.tables.columns import Price
+    from tagstream_plugins.sources.tables.opening import read_live
+    from tagstream_plugins.tokenizers.prices import Ticks
+
+    for values, times, skipped in read_live(chunks, Price(reading.column), reading, name):
+        yield Ticks(values[:, 0], times, skipped)
 
 
 class PriceSource(Source):
     @dataclass(frozen=True)
     class Options(Reading):
-        history: str | None = option(None, "a file of earlier prices, to warm up on silently")
+        history: str | None = option(None, "a file of earlier rows, to warm up on silently")
 
     def open(self, path: Path | None, options: Options) -> Input:
-        from tagstream_plugins.sources.price_tables.live import read_live
-
-        history = [] if options.history is None else [_read_aloud(options.history, options)]
+        history, warm_up = (
+            (None, ()) if options.history is None else _ticks(options.history, options)
+        )
         if path is None or not path.is_file():
-            chunks = read_chunks(path, options.encoding)
-            return Input(read_live(chunks, options, str(path or "standard input")), warm_up=history)
-        ticks = _read_aloud(path, options)
-        for earlier in history:
-            if earlier.times and ticks.times and _is_later(earlier.times[-1], ticks.times[0]):
-                raise TagstreamError(
-                    f"The history runs to {earlier.times[-1]}, but {path} starts at "
-                    f"{ticks.times[0]}: the calls would know the future."
-                )
-        return Input(ticks.blocks(BLOCK), warm_up=history)
+            chunks, name = read_chunks(path, options.encoding), str(path or "standard input")
+            return Input(follow_prices(chunks, options, name), warm_up=warm_up)
+        table, ticks = _ticks(path, options)
+        check_history(history, table, path)
+        return Input(ticks, warm_up=warm_up)
 
 
-def _is_later(one: str, other: str) -> bool:
-    """Clocks and counts may start again, so only dates can say."""
-    from tagstream_plugins.sources.price_tables import cells
+def check_history(history: Sorted | None, table: Sorted | None, path: Path) -> None:
+    """Clocks and counts may start again, so only dates can say that it is later."""
+    if history and table and history.dated and table.dated:
+        last, first = history.end(last=True), table.end(last=False)
+        if last[0] > first[0]:
+            raise TagstreamError(
+                f"The history runs to {last[1]}, but {path} starts at {first[1]}: "
+                "the labels would know the future."
+            )
 
-    first, second = (cells.is_date(time) and cells.moment(time, False) for time in (one, other))
-    return bool(first and second and cells.instant(first) > cells.instant(second))
+
+def _open(path: PathLike, reading: Reading) -> tuple[Sorted | None, int]:
+    from tagstream_plugins.sources.tables.columns import Price
+    from tagstream_plugins.sources.tables.opening import open_file
+
+    return open_file(path, Price(reading.column), reading)
 
 
-def _read_aloud(path: PathLike, reading: Reading) -> Ticks:
-    ticks = read_prices(path, reading)
-    if ticks.skipped:
-        rows = f"{ticks.skipped} row{'s' * (ticks.skipped > 1)}"
+def _ticks(path: PathLike, reading: Reading) -> tuple[Sorted | None, Iterable[Ticks]]:
+    from tagstream_plugins.tokenizers.prices import Ticks
+
+    table, skipped = _open(path, reading)
+    if skipped:
+        rows = f"{skipped} row{'s' * (skipped > 1)}"
         warnings.warn(f"{path}: skipped {rows} without a usable price.", stacklevel=2)
-    return ticks
+    blocks = table.blocks() if table else ()
+    return table, (Ticks(values[:, 0], times, skipped) for values, times in blocks)

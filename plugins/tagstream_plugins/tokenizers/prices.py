@@ -1,18 +1,20 @@
 """Prices to ticks."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from tagstream.errors import TagstreamError
-from tagstream.hmm.parts import numbered_steps
+from tagstream.pipeline.numbers import Numbering
 from tagstream.pipeline.part import Part, State, Steps
 
+_FLOAT = np.dtype(np.float64)
 
-@dataclass(frozen=True)
-class Ticks:
+
+class Ticks(msgspec.Struct, frozen=True):
     """Prices, oldest first, perhaps with their times. `skipped` counts the rows left out."""
 
     prices: Any
@@ -22,40 +24,43 @@ class Ticks:
     @classmethod
     def of(cls, chunk: Any) -> "Ticks":
         """From a number, numbers or `Ticks`, without what is missing, infinite or not positive."""
-        given = chunk if isinstance(chunk, Ticks) else Ticks(chunk)
-        try:
-            prices = np.asarray(given.prices, np.float64)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise TagstreamError("Prices must be a number or a sequence of numbers.") from error
-        if prices.shape[1:] not in ((), (1,)):
-            raise TagstreamError(f"Prices must be one number a tick, not {list(prices.shape)}.")
-        prices, times = prices.reshape(-1), given.times
-        good = (prices > 0) & (prices < np.inf)
-        if times is not None:
-            if len(times) != len(prices):
-                raise TagstreamError(f"There are {len(prices)} prices but {len(times)} times.")
-            times = [time for time, kept in zip(times, good.tolist(), strict=True) if kept]
-        kept = prices[good]
-        return cls(kept, times, given.skipped + len(prices) - len(kept))
-
-    def blocks(self, size: int) -> Iterator["Ticks"]:
-        for at in range(0, len(self.prices), size):
-            piece = slice(at, at + size)
-            times = None if self.times is None else self.times[piece]
-            yield Ticks(self.prices[piece], times, self.skipped if at == 0 else 0)
+        return cls(*_usable(chunk))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         """For other models of numbers, to which a zero or a negative would have meant something."""
         if self.skipped:
             raise TagstreamError(
-                "Files and pipes are read as prices, without missing, zero or negative values. "
+                "These were read as prices, without missing, zero or negative values. "
                 "Feed these numbers to this model from Python."
             )
         return np.array(self.prices, dtype)
 
 
+def _usable(chunk: Any) -> tuple[np.ndarray, Any, int]:
+    """The fields of `Ticks.of(chunk)`."""
+    times, skipped = None, 0
+    if type(chunk) is Ticks:
+        chunk, times, skipped = chunk.prices, chunk.times, chunk.skipped
+    try:
+        prices = np.array(chunk, _FLOAT)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TagstreamError("Prices must be a number or a sequence of numbers.") from error
+    if prices.ndim != 1:
+        if prices.shape[1:] not in ((), (1,)):
+            raise TagstreamError(f"Prices must be one number a tick, not {list(prices.shape)}.")
+        prices = prices.ravel()
+    if times is not None and len(times) != len(prices):
+        raise TagstreamError(f"There are {len(prices)} prices but {len(times)} times.")
+    if len(prices) == 1 and 0 < prices.item() < math.inf:  # NumPy would double a live tick's time
+        return prices, times, skipped
+    good = (prices > 0) & (prices < math.inf)
+    if times is not None:
+        times = [time for time, kept in zip(times, good.tolist(), strict=True) if kept]
+    return prices[good], times, skipped + len(good) - int(np.count_nonzero(good))
+
+
 class PriceTokenizer(Part):
-    """Each usable price is a step; the steps' data are `Ticks`."""
+    """Each usable price is a step."""
 
     name = "prices"
     stage = "tokenizer"
@@ -64,9 +69,7 @@ class PriceTokenizer(Part):
         return _Counting()
 
 
-class _Counting(State):
+class _Counting(Numbering):
     def push(self, chunk: Any, flush: bool) -> Steps:
-        ticks = Ticks.of(() if chunk is None else chunk)
-        steps = numbered_steps(self.settled, len(ticks.prices), ticks, flush)
-        self.settled = steps.settled
-        return steps
+        prices, times, _ = _usable(() if chunk is None else chunk)
+        return self.steps(prices, prices, times, flush)

@@ -1,19 +1,22 @@
 """A label a tick: the call for the next move."""
 
+import math
 import warnings
 from dataclasses import dataclass
-from itertools import count, repeat
 from typing import Any, Literal, Self
 
 import msgspec
 import numpy as np
 
 from tagstream.pipeline.labels import Label
-from tagstream.pipeline.part import Part, State, Steps
+from tagstream.pipeline.numbers import NumberSteps
+from tagstream.pipeline.part import Part, State
 from tagstream_plugins.features.returns import Unit
 
 REGIMES = ("down", "flat", "up", None)
 FLAT, UNKNOWN = REGIMES.index("flat"), REGIMES.index(None)
+_REGIME = {float(code): regime for code, regime in enumerate(REGIMES)}
+_to_json = msgspec.json.Encoder().encode  # it spells floats as `repr` does, ten times sooner
 
 
 class Calls(Part):
@@ -36,14 +39,6 @@ class Calls(Part):
     def start(self, options: Any) -> State:
         return _Calling(self, options.warm_up)
 
-    def extras(self, scores: np.ndarray) -> list[dict[str, Any]]:
-        if self.config.detail == "regime":
-            codes = scores[:, 1].astype(np.int64).clip(0, UNKNOWN)
-            return [{"regime": REGIMES[code]} for code in codes.tolist()]
-        if self.config.detail == "move":
-            return [{"move": size * self.config.unit} for size in scores[:, 1].tolist()]
-        return [{} for _ in scores]
-
 
 class _Calling(State):
     def __init__(self, calls: Calls, warm_up: int) -> None:
@@ -54,25 +49,32 @@ class _Calling(State):
         twin.silent = False  # `pending()` is no reason to warn
         return twin
 
-    def push(self, scores: np.ndarray, steps: Steps) -> list[Label]:
-        self.settled = steps.settled
-        waiting = int(np.isnan(scores[:, 0]).sum())
-        scores, ticks = scores[waiting:].astype(np.float64), steps.data
-        self.silent &= not len(scores)
-        if self.silent and len(steps.ends) and self.settled:
-            warnings.warn(
-                f"No calls yet: {self.settled} ticks do not complete the warm-up of {self.warm_up} "
-                "(see --warm-up and --history).",
-                stacklevel=2,
+    def push(self, scores: np.ndarray, steps: NumberSteps) -> list[Label]:
+        detail, times, labels = self.calls.config.detail, steps.times, []
+        first, self.settled, prices = self.settled, steps.settled, steps.values.tolist()
+        for at, row in enumerate(scores.tolist()):
+            if (odds := row[0]) != odds:
+                continue
+            extra: dict[str, Any]
+            if detail == "regime":
+                extra = {"regime": _REGIME.get(row[1])}
+            else:
+                extra = {"move": row[1] * self.calls.config.unit} if detail else {}
+            if times is not None:
+                extra["time"] = times[at]
+            text, tag, tick = (
+                _to_json(prices[at]).decode(),
+                "up" if odds >= 0 else "down",
+                first + at,
             )
-        extras = self.calls.extras(scores)
-        if ticks.times is not None:
-            for extra, time in zip(extras, ticks.times[waiting:], strict=True):
-                extra["time"] = time
-        odds, first = scores[:, 0], self.settled - len(scores)
-        # JSON spells floats as `repr` does, ten times sooner.
-        texts = msgspec.json.encode(ticks.prices[waiting:].tolist())[1:-1].decode().split(",")
-        tags = ["up" if rising else "down" for rising in (odds >= 0).tolist()]
-        starts, ends = range(first, self.settled), count(first + 1)
-        confidences = (1 / (1 + np.exp(-np.abs(odds)))).tolist()
-        return list(map(Label, texts, tags, starts, ends, confidences, repeat(False), extras))
+            confidence = 1 / (1 + math.exp(-abs(odds)))
+            labels.append(Label(text, tag, tick, tick + 1, confidence, False, extra))
+        if self.silent:
+            self.silent = not labels
+            if self.silent and steps.flush and self.settled:
+                warnings.warn(
+                    f"No calls yet: {self.settled} ticks do not complete the warm-up of "
+                    f"{self.warm_up} (see --warm-up and --history).",
+                    stacklevel=2,
+                )
+        return labels

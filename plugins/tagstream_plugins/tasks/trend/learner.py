@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from tagstream.jit import inner, kernel
-from tagstream.pipeline.part import Part, State, Steps
+from tagstream.jit import CompiledStep, inner
+from tagstream.pipeline.part import Part
 from tagstream_plugins.tasks.trend.calls import UNKNOWN
 from tagstream_plugins.tasks.trend.refitting import GUESSES, guess, refit
-from tagstream_plugins.tasks.trend.regimes import forecast, observe, score
+from tagstream_plugins.tasks.trend.regimes import PAIR, forecast, observe, score
 
 Array = np.ndarray
 FIRST_FIT = 40  # moves
@@ -21,9 +21,9 @@ GROWTH = 1.15  # a young stream is refitted whenever it has grown by this much
 FRESH_EVERY = 4  # refits; a fresh start gets EM out of an optimum that the data have outgrown
 SHARE = 1e-4  # of the weight is spread evenly at each move, so that any expert can come back
 FADE = 1 - 1 / 5000  # of the counts of rises is kept at each move
-# A stream's clock: its moves so far and at the next fit, its fits, the HMM that names regimes, and
-# whether the last move was a rise.
-MOVES, NEXT_FIT, FITS, NAMER, ROSE = range(5)
+# A stream's clock: its ticks; its moves so far, in `past`, and at the next fit; its fits; the HMM
+# that names regimes; and whether the last move was a rise.
+TICKS, MOVES, KEPT, NEXT_FIT, FITS, NAMER, ROSE = range(7)
 _GUESSES = tuple(map(guess, GUESSES))
 
 
@@ -32,65 +32,64 @@ class Learner(Part):
     stage = "scorer"
     takes = gives = 2
 
-    def start(self, options: Any) -> State:
-        return _Learning(options)
+    def start(self, options: Any) -> CompiledStep:
+        clock, experts = np.zeros(ROSE + 1, np.int64), 2 + len(GUESSES)
+        clock[NEXT_FIT] = FIRST_FIT
+        counts = np.full((3, 2), 5.0)  # falls and rises: after a fall, after a rise, in all
+        mixture = np.full((2, experts), 1 / experts)  # their weights, and their chances of a rise
+        past = np.zeros(options.window + options.window // 8, np.float32)
+        return CompiledStep(
+            learn,
+            PAIR,
+            PAIR,
+            tables=(options.warm_up, options.window, options.refit_every, *_GUESSES),
+            state=(clock, counts, mixture, past, *_GUESSES),
+        )
 
 
-class _Learning(State):
-    def __init__(self, options: Any) -> None:
-        self.warm_up, self.window, self.every = options.warm_up, options.window, options.refit_every
-        self.past = np.empty(0, np.float32)
-        self.clock = np.array([0, FIRST_FIT, 0, 0, 0])
-        self.tables = tuple(table.copy() for table in _GUESSES)
-        self.counts = np.full((3, 2), 5.0)  # falls and rises: after a fall, after a rise, in all
-        self.weights = np.full(2 + len(GUESSES), 1 / (2 + len(GUESSES)))
-
-    def push(self, rows: Array, steps: Steps) -> Array:
-        returns = np.ascontiguousarray(rows[:, 0], np.float32)
-        moves = np.concatenate([self.past, returns[returns != 0]])
-        scores = learn(
-            returns, moves, len(self.past), self.window, self.every,
-            self.clock, self.tables, _GUESSES, self.counts, self.weights,
-        )  # fmt: skip
-        self.past = moves[-self.window :]
-        scores[: max(self.warm_up - (steps.settled - len(rows)), 0), 0] = np.nan
-        return scores
-
-
-@kernel
+@inner(allocates=True)
 def learn(
-    returns: Array,
-    moves: Array,
-    known: int,
-    window: int,
-    every: int,
-    clock: Array,
-    tables: tuple[Array, ...],
-    guesses: tuple[Array, ...],
-    counts: Array,
-    weights: Array,
-) -> Array:
-    """A score for each return. `moves` holds `known` earlier ones, then those that are not 0."""
-    scores, experts = np.empty((len(returns), 2), np.float32), np.empty(len(weights))
+    block: Any, returns: Array, scores: Array, warm_up: int, window: int, every: int,
+    guess2: Array, guess3: Array, guess4: Array,
+    clock: Array, counts: Array, mixture: Array, past: Array,
+    table2: Array, table3: Array, table4: Array,
+) -> int:  # fmt: skip
+    tables, weights, experts = (table2, table3, table4), mixture[0], mixture[1]
     chance, regime = _consult(experts, weights, counts, tables, clock)
-    for t, move in enumerate(returns):
+    for t in range(len(returns)):
+        move = returns[t, 0]
         if move != 0:  # an unchanged price teaches nothing about direction
             _judge(experts, weights, counts, clock[ROSE], int(move > 0))
-            known, clock[MOVES], clock[ROSE] = known + 1, clock[MOVES] + 1, move > 0
+            _remember(move, past, window, clock)
             for table in tables:
                 observe(table, move)
             if clock[MOVES] == clock[NEXT_FIT]:
-                past, best = moves[max(known - window, 0) : known], -np.inf
-                afresh = clock[FITS] % FRESH_EVERY == 0 or clock[MOVES] < 2 * every
-                for index, table in enumerate(tables):
-                    merit = refit(table, guesses[index], past, clock[FITS] > 0, afresh)
-                    if merit > best:
-                        best, clock[NAMER] = merit, index
-                clock[FITS] += 1
-                clock[NEXT_FIT] = min(int(clock[MOVES] * GROWTH), clock[MOVES] + every)
+                latest = past[max(clock[KEPT] - window, 0) : clock[KEPT]]
+                refit_due(tables, (guess2, guess3, guess4), latest, every, clock)
             chance, regime = _consult(experts, weights, counts, tables, clock)
-        score(scores[t], chance, regime)
-    return scores
+        score(scores[t], chance if clock[TICKS] >= warm_up else np.nan, regime)
+        clock[TICKS] += 1
+    return len(returns)
+
+
+@inner(allocates=True)
+def refit_due(
+    tables: tuple[Array, ...], guesses: tuple[Array, ...], past: Array, every: int, clock: Array
+) -> None:
+    afresh = clock[FITS] % FRESH_EVERY == 0 or clock[MOVES] < 2 * every
+    clock[NAMER] = refit(tables, guesses, past, clock[FITS] > 0, afresh)
+    clock[FITS] += 1
+    clock[NEXT_FIT] = min(int(clock[MOVES] * GROWTH), clock[MOVES] + every)
+
+
+@inner
+def _remember(move: float, past: Array, window: int, clock: Array) -> None:
+    if clock[KEPT] == len(past):  # slide the window back to the front
+        for t in range(window):
+            past[t] = past[len(past) - window + t]
+        clock[KEPT] = window
+    past[clock[KEPT]] = move
+    clock[KEPT], clock[MOVES], clock[ROSE] = clock[KEPT] + 1, clock[MOVES] + 1, move > 0
 
 
 @inner

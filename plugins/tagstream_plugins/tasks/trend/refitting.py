@@ -16,7 +16,7 @@ from tagstream.hmm.emission_kernels import (
     usable_variance,
 )
 from tagstream.hmm.kernels import exponentiate, forward_backward
-from tagstream.jit import kernel
+from tagstream.jit import FAST, inner, kernel
 from tagstream.native.unrolling import Size
 from tagstream_plugins.tasks.trend.regimes import (
     MEAN,
@@ -53,37 +53,52 @@ def guess(states: int) -> Array:
     return table
 
 
-@kernel(inline="always")
-def refit(table: Array, guess: Array, past: Array, go_on: bool, afresh: bool) -> float:
-    """Leave in `table` the better of EM's fits from itself and from the guess; give its merit."""
-    rows, states = clip_outliers(past), table.shape[1]
-    mean = variance = 0.0
-    for t in range(len(rows)):
-        mean += rows[t, 0] / len(rows)
-    for t in range(len(rows)):
-        variance += (rows[t, 0] - mean) ** 2 / len(rows)
-    floor, best = VARIANCE_FLOOR * usable_variance(mean, variance), -np.inf
-    rival = guess.copy()
-    for j in range(states):
-        rival[MEAN, j] = mean + guess[MEAN, j] * math.sqrt(variance + floor)
-        rival[VARIANCE, j] *= variance + floor
-    for attempt in range(0 if go_on else 1, 2 if afresh else 1):
-        fitted = rival if attempt else table
-        likelihood = fit(fitted, rows, floor)
-        if likelihood > best:
-            best = likelihood
-            for row in range(len(table)):
-                for j in range(states):
-                    table[row, j] = fitted[row, j]
-    begin(table)
-    for move in past[-RUN_UP:]:
-        observe(table, move)
-    return merit(states, best, len(past))
+@inner(allocates=True)
+def refit(
+    tables: tuple[Array, ...], guesses: tuple[Array, ...], past: Array, go_on: bool, afresh: bool
+) -> int:
+    """Refit each table to the past, and say which has the most merit.
+
+    EM may `go_on` from the table, or start `afresh` from its guess, or keep the better of both.
+    """
+    rows = clip_outliers(past)
+    mean, variance = spread(rows)
+    floor, most, leader = VARIANCE_FLOOR * usable_variance(mean, variance), -np.inf, 0
+    for index, table in enumerate(tables):
+        states, rival, best = table.shape[1], guesses[index].copy(), -np.inf
+        for j in range(states):
+            rival[MEAN, j] = mean + rival[MEAN, j] * math.sqrt(variance + floor)
+            rival[VARIANCE, j] *= variance + floor
+        for attempt in range(0 if go_on else 1, 2 if afresh else 1):
+            fitted = rival if attempt else table
+            likelihood = fit(fitted, rows, floor)[0]
+            if likelihood > best:
+                best = likelihood
+                for row in range(len(table)):
+                    for j in range(states):
+                        table[row, j] = fitted[row, j]
+        begin(table)
+        for move in past[-RUN_UP:]:
+            observe(table, move)
+        if merit(states, best, len(past)) > most:
+            most, leader = merit(states, best, len(past)), index
+    return leader
 
 
-@kernel(inline="always")
-def fit(table: Array, rows: Array, floor: float) -> float:
-    """EM, in place. Gives the log-likelihood before the last step."""
+@kernel(fastmath=FAST)
+def spread(rows: Array) -> tuple[float, float]:
+    """Their mean and variance."""
+    total = squares = 0.0
+    for t in range(len(rows)):
+        total += rows[t, 0]
+    for t in range(len(rows)):
+        squares += (rows[t, 0] - total / len(rows)) ** 2
+    return total / len(rows), squares / len(rows)
+
+
+@kernel
+def fit(table: Array, rows: Array, floor: float) -> tuple[float, int]:
+    """EM, in place. Gives the log-likelihood before the last step, and the number of steps."""
     states = table.shape[1]
     start, edges, floors = np.empty(states), np.empty(2, np.int64), np.empty(1)
     edges[0], edges[1], floors[0] = 0, len(rows), floor
@@ -91,12 +106,13 @@ def fit(table: Array, rows: Array, floor: float) -> float:
         start[j], table[VARIANCE, j] = 1 / states, max(table[VARIANCE, j], floor)
     emissions = table, np.empty((len(rows), states)), np.empty(len(rows))
     data, moves = (rows, edges, floors), table[TRANSITIONS:]
-    return _baum_welch(_smooth, _refit, start, moves, emissions, data, ITERATIONS, TOLERANCE)[1][-1]
+    _, history = _baum_welch(_smooth, _refit, start, moves, emissions, data, ITERATIONS, TOLERANCE)
+    return history[-1], len(history) - 1
 
 
 # These two call the kernels that are unrolled for each number of regimes. Their `emissions` are
 # the table, and room for each move's scores and the best of them.
-@kernel(inline="always")
+@inner(allocates=True)
 def _smooth(
     start: Array, moves: Array, emissions: Emissions, rows: Array, shares: Array, flows: Array
 ) -> float:
@@ -109,7 +125,7 @@ def _smooth(
     return _smooth_unrolled(work, (0, 0, 0, 0))
 
 
-@kernel(inline="always")
+@inner(allocates=True)
 def _refit(emissions: Emissions, rows: Array, shares: Array, floor: Array) -> Emissions:
     means, variances = emissions[0][MEAN:VARIANCE], emissions[0][VARIANCE:WEIGHT]
     if shares.shape[1] == 2:
@@ -121,7 +137,7 @@ def _refit(emissions: Emissions, rows: Array, shares: Array, floor: Array) -> Em
     return emissions
 
 
-@kernel(inline="always")
+@inner(allocates=True, fastmath=FAST)
 def _smooth_unrolled(work: tuple[Any, ...], size: Size) -> float:
     start, moves, (table, odds, tops), rows, shares, flows = work
     weights, peaks = table[WEIGHT:PEAK], table[PEAK:RISE]
@@ -129,6 +145,6 @@ def _smooth_unrolled(work: tuple[Any, ...], size: Size) -> float:
     diagonal_scores(rows, table[MEAN:VARIANCE], weights, peaks, odds, size)
     exponentiate(odds, tops, size)
     likelihood = forward_backward(start, moves, odds, shares, flows, size)
-    for top in tops:
-        likelihood += top
+    for t in range(len(tops)):
+        likelihood += tops[t]
     return likelihood

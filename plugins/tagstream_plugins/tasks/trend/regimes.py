@@ -12,11 +12,12 @@ from tagstream.hmm.chain import Chain
 from tagstream.hmm.emission_kernels import diagonal_terms
 from tagstream.hmm.emissions import Gaussian
 from tagstream.hmm.kernels import BELIEF_ROWS, LOG_PRIOR, PRIOR, filter_step
-from tagstream.jit import inner, kernel
-from tagstream.pipeline.part import Part, State, Steps
+from tagstream.jit import FAST, CompiledStep, inner, kernel
+from tagstream.pipeline.part import Part
 from tagstream_plugins.tasks.trend.calls import FLAT
 
 Array = np.ndarray
+PAIR = (np.float32, (2,))  # a row of `Returns`, and one for `Calls`
 # After the filter's belief: a regime's moves and the terms of their density; its chance of a rise;
 # the last move's score; and from TRANSITIONS on, the probability of reaching it from each regime.
 MEAN, VARIANCE, WEIGHT, PEAK, RISE, SCORE, TRANSITIONS = range(BELIEF_ROWS, BELIEF_ROWS + 7)
@@ -27,14 +28,14 @@ _SURE = 1e-3  # no forecast is nearer to certainty
 _ABSURD = 50.0  # nats; one move counts for no more than this against a regime
 
 
-@kernel
+@kernel(fastmath=FAST)
 def clip_outliers(moves: Array) -> Array:
     """Moves to learn from, [n, 1], with splits and misprints cut down so they claim no regime."""
     rows, limit = np.empty((len(moves), 1)), np.inf
     for _ in range(2):
         total = 0.0
-        for move in moves:
-            total += min(abs(move), limit)
+        for t in range(len(moves)):
+            total += min(abs(moves[t]), limit)
         limit = min(limit, _WILD * total / len(moves))
     for t in range(len(moves)):
         rows[t, 0] = max(-limit, min(moves[t], limit))
@@ -103,23 +104,14 @@ class FixedRegimes(Part):
         self.table[MEAN], self.table[VARIANCE] = means[:, 0], variances[:, 0]
         begin(self.table)
 
-    def start(self, options: Any) -> State:
-        return _Following(self.table.copy())
+    def start(self, options: Any) -> CompiledStep:
+        return CompiledStep(follow, PAIR, PAIR, state=[self.table])
 
 
-class _Following(State):
-    def __init__(self, table: Array) -> None:
-        self.table = table
-
-    def push(self, rows: Array, steps: Steps) -> Array:
-        return _follow(self.table, np.ascontiguousarray(rows[:, 0], np.float32))
-
-
-@kernel
-def _follow(table: Array, returns: Array) -> Array:
-    scores = np.empty((len(returns), 2), np.float32)
-    for t, move in enumerate(returns):
-        if move != 0:  # an unchanged price teaches nothing about direction
-            observe(table, move)
+@inner
+def follow(block: Any, returns: Array, scores: Array, table: Array) -> int:
+    for t in range(len(returns)):
+        if returns[t, 0] != 0:  # an unchanged price teaches nothing about direction
+            observe(table, returns[t, 0])
         score(scores[t], *forecast(table))
-    return scores
+    return len(returns)

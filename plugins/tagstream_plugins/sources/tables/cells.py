@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-import pandas as pd
+from dateutil import parser
 
 from tagstream.errors import TagstreamError
 
@@ -32,7 +32,9 @@ _OTHER_DATE = re.compile(
 # 20240112, formatted as a number
 _FORMATTED_DATE = re.compile(r"(19|20)[,. ]?(\d{3})[,. ]?(\d{3})(?:[.,]0+)?")
 CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?", re.IGNORECASE)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:\d\d)?)?")
 _DIGIT = re.compile(r"\d")
+_EPOCH = datetime(1970, 1, 1)
 LONGEST = 100
 
 
@@ -41,7 +43,7 @@ def clean(cell: str) -> str:
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).translate({0x2212: "-", 0x2019: "'"})
         cell = "".join(char for char in cell if unicodedata.category(char) != "Cf")
-    return cell.strip().strip("'")[:LONGEST]
+    return cell.strip().strip("'\x1a")[:LONGEST]
 
 
 def is_missing(cell: str) -> bool:
@@ -70,7 +72,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def number(cell: str, mark: str | None, separator: str) -> float:
     """NaN if it is missing. With no `mark`, a cell such as 1,234 goes by the table's separator."""
-    if mark == "point" and cell.replace(".", "", 1).isdecimal():
+    if mark == "point" and cell.removeprefix("-").replace(".", "", 1).isdecimal():
         return float(cell)
     if is_missing(cell):
         return float("nan")
@@ -83,7 +85,7 @@ def number(cell: str, mark: str | None, separator: str) -> float:
             )
     found = _NUMBER.fullmatch(cell)
     if not found or not _SPELT[mark].fullmatch(found[3]):
-        raise TagstreamError(f"{cell!r} is not a price with a decimal {mark}.")
+        raise TagstreamError(f"{cell!r} is not a number with a decimal {mark}.")
     digits = re.sub("[.' ]" if mark == "comma" else "[,' ]", "", found[3]).replace(",", ".")
     return -float(digits) if found[1] in ("-", "(") or found[2] or found[4] else float(digits)
 
@@ -91,6 +93,8 @@ def number(cell: str, mark: str | None, separator: str) -> float:
 def moment(cell: str, day_first: bool) -> datetime | None:
     """The time that a cell names, if it can be read in this order."""
     try:
+        if _ISO.fullmatch(cell):
+            return datetime.fromisoformat(cell)
         if found := _YEAR_FIRST.fullmatch(cell):
             year, month, day, rest = found.groups()
         elif found := _DAY_MONTH.fullmatch(cell):
@@ -100,11 +104,15 @@ def moment(cell: str, day_first: bool) -> datetime | None:
         elif found := _FORMATTED_DATE.fullmatch(cell):
             return _timestamp("".join(found.groups()))
         elif is_date(cell):
-            return _timestamp(cell)
+            return _timestamp(
+                re.sub("-?Q([1-4])$", lambda q: f"-{3 * int(q[1]) - 2}", cell.upper())
+            )
         else:
             return _from_count(float(cell.replace(",", ".")))
-        date = datetime(int(year), int(month), int(day))  # pandas would swap them to make a date
-        return _timestamp(f"{date.date()} {rest.lstrip('T ')}") if rest else date
+        clock = rest.lstrip("T ")
+        clock = " " * bool(clock) + "0" * (clock[1:2] == ":") + clock
+        datetime(int(year), int(month), int(day))  # the parser would swap them to make a date
+        return _timestamp(f"{year}-{month:0>2}-{day:0>2}{clock}")
     except (ValueError, OverflowError, OSError):
         return None
 
@@ -115,7 +123,7 @@ def depends_on_order(cell: str) -> bool:
 
 def instant(time: datetime) -> float:
     """For putting times in order. One with no zone counts as UTC."""
-    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+    return time.timestamp() if time.tzinfo else (time - _EPOCH).total_seconds()
 
 
 def spell(time: datetime) -> str:
@@ -123,9 +131,16 @@ def spell(time: datetime) -> str:
 
 
 def _timestamp(text: str) -> datetime:
+    if _ISO.fullmatch(text):  # fifty times sooner than the parser
+        return datetime.fromisoformat(text)
     # The parser takes GMT+3 the POSIX way, as three hours behind; price files mean ahead.
     text = re.sub(r" ?(?:GMT|UTC)(?=[-+]\d)", "", text)
-    return pd.Timestamp(re.sub(r" (?![AP]M)[A-Z]{1,3}T$", "", text)).to_pydatetime(warn=False)
+    text = re.sub(r" (?![AP]M|OCT|SEPT)[A-Z]{1,3}T$", "", text)
+    time = parser.parse(text, default=datetime.min)
+    if time.year == 1:
+        raise ValueError("it has no year")
+    time.utcoffset()  # raises if it is no real zone
+    return time
 
 
 def _from_count(count: float) -> datetime | None:

@@ -1,0 +1,1 @@
+"""Tables of numbers, from files as people save them and from pipes as their lines arrive."""
