@@ -14,6 +14,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from tagstream import TagstreamError
 from tagstream.serve import processes
 from tagstream.serve.app import create_app
+from tagstream.serve.host import hosting
 from tagstream.serve.settings import Settings, check_exposure
 from tagstream.serve.uploads import open_bytes
 from tagstream_plugins.sources.text import TextSource
@@ -107,6 +108,15 @@ def test_sizes_are_limited(empty):
     assert empty.post(f"/tag/{TOY}", iter([b"a " * 11_000] * 5)).status_code == 413
 
 
+def test_a_client_that_asks_leave_to_send_its_body_gets_it(empty):
+    head = f"POST /tag/{TOY} HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\nExpect: 100-continue"
+    with socket.create_connection(("127.0.0.1", empty.port), timeout=30) as raw:
+        raw.sendall(f"{head}\r\n\r\n".encode())
+        assert raw.recv(99) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        raw.sendall(b"a")
+        assert raw.recv(99).startswith(b"HTTP/1.1 200")
+
+
 def test_streams_are_limited_and_the_vanished_make_room(empty):
     with ExitStack() as stack:
         links = [stack.enter_context(empty.connect(TOY)) for _ in range(3)]
@@ -149,7 +159,7 @@ def test_noise_on_the_socket_harms_nobody(empty):
     for noise in (b"\0" * 999, b"GET /\xff HTTP/9\r\n\r\n", b"\x16\x03\x01" + bytes(range(256))):
         with socket.create_connection(("127.0.0.1", empty.port), timeout=30) as raw:
             raw.sendall(noise)
-            assert raw.recv(99).startswith(b"HTTP/1.1 400")
+            assert raw.recv(99).startswith((b"HTTP/1.0 400", b"HTTP/1.1 400"))
     with empty.connect(TOY) as link, pytest.raises(ConnectionClosed):
         link.send(b"\xff\xfe", text=True)
         link.recv(30)
@@ -191,23 +201,18 @@ def test_uploads_need_no_memfd_in_python(monkeypatch):
 
 
 def test_a_connection_that_sends_no_request_is_closed(monkeypatch):
-    import uvicorn
-
     async def wait_for_the_close():
         listener = processes.listen("127.0.0.1", 0, Settings())
-        server = uvicorn.Server(
-            uvicorn.Config(create_app({}), http=processes._Http, log_config=None)
-        )
-        running = asyncio.create_task(server.serve([listener]))
-        reader, writer = await asyncio.open_connection(*listener.getsockname())
-        writer.write(b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\nGET /hea")
-        answer = await asyncio.wait_for(reader.read(), 4)  # sooner than uvicorn's keep-alive ends
-        writer.close()
-        server.should_exit = True
-        await running
+        async with hosting(create_app({}), listener, Settings()):
+            silent, quiet = await asyncio.open_connection(*listener.getsockname())
+            reader, writer = await asyncio.open_connection(*listener.getsockname())
+            writer.write(b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\nGET /hea")
+            answer = await asyncio.wait_for(reader.read(), 4)
+            assert await asyncio.wait_for(silent.read(), 4) == b""
+            writer.close(), quiet.close()
         return answer
 
-    monkeypatch.setattr(processes, "HEADER_SECONDS", 0.3)
+    monkeypatch.setattr("tagstream.serve.host.HEADER_SECONDS", 0.3)
     assert asyncio.run(wait_for_the_close()).endswith(b'{"status":"ok"}')
 
 
@@ -224,8 +229,7 @@ def test_workers_are_replaced_and_die_with_their_parent(toy_environment, tmp_pat
         parent = psutil.Process(server.process.pid)
         first = until(lambda: len(workers()) == 2 and workers())
         first[0].kill()
-        # If it died during a health check, uvicorn first waits out that check's 60 seconds.
-        until(lambda: set(workers()) - set(first), 120)
+        until(lambda: set(workers()) - set(first))
         assert len(server.stream("toy", [{"text": "still here"}])) == 2
         orphans = workers()
         parent.kill()

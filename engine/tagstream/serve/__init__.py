@@ -1,6 +1,6 @@
 """`tagstream serve`: models over WebSockets, HTTP and Wyoming.
 
-    command -> processes -> app -> guard -> live (a WebSocket) or whole (a POST)
+    command -> processes -> host -> app -> guard -> live (a WebSocket) or whole (a POST)
 
 This page is the plugin that registers the command, so it imports none of them.
 """

@@ -40,6 +40,6 @@ def settings_from(arguments: Namespace) -> Settings:
         idle_seconds=arguments.idle_seconds,
     )
     check_exposure(arguments.host, settings)
-    for module in ("starlette", "uvicorn", "httptools", "websockets"):
+    for module in ("starlette", "aiohttp"):
         import_extra(module, "serve")
     return settings

@@ -141,11 +141,13 @@ class Session:
         if asked or self.wants_pending or self.service.streams <= FEW:
             return list(self.stream.pending())
         now = monotonic()
-        if now < self.pending_due:
+        if now < self.pending_due or now < self.service.pending_due:
             return None
         began = thread_time()
         labels = list(self.stream.pending())
-        self.pending_due = now + (thread_time() - began) * self.service.streams / PENDING_SHARE
+        pause = (thread_time() - began) / PENDING_SHARE
+        self.pending_due = now + pause * self.service.streams  # so that each has its turn
+        self.service.pending_due = now + pause  # or streams that begin together would all be due
         return labels
 
 

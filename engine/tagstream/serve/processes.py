@@ -1,31 +1,27 @@
-"""Runs the app under uvicorn: one listening socket, shared by a process for each core."""
+"""One listening socket, shared by a process for each core."""
 
 import asyncio
 import gc
-import logging
 import multiprocessing
 import signal
 import socket
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from typing import Any
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 
-import uvicorn
 from starlette.types import ASGIApp
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
-from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
-from uvicorn.supervisors import Multiprocess
 
 from tagstream.errors import TagstreamError
 from tagstream.plugins.registry import PluginWarning
+from tagstream.serve.host import BACKLOG, hosting
 from tagstream.serve.settings import Settings
 
-BACKLOG = 4096
-HEADER_SECONDS = 15
+MakeApp = Callable[[], ASGIApp]
 
 
 def listen(host: str, port: int, settings: Settings) -> socket.socket:
@@ -47,54 +43,60 @@ def address(listener: socket.socket) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-def run(
-    listener: socket.socket, make_app: Callable[[], ASGIApp], settings: Settings, workers: int
-) -> None:
-    """With several workers, each gets `make_app` by pickle."""
+def run(listener: socket.socket, make_app: MakeApp, settings: Settings, workers: int) -> None:
+    """Until Ctrl-C or SIGTERM. With several workers, each gets `make_app` by pickle."""
     _allow_many_sockets()
-    config = uvicorn.Config(
-        partial(_worker_app, make_app),
-        factory=True,
-        workers=workers,
-        backlog=BACKLOG,
-        http=_Http,
-        ws=_WebSockets,
-        ws_max_size=settings.max_message,
-        ws_per_message_deflate=False,
-        ws_ping_timeout=settings.idle_seconds,
-        proxy_headers=False,
-        access_log=False,  # URLs hold word lists and tokens
-        log_level="warning",
-        timeout_graceful_shutdown=3,
-        timeout_worker_healthcheck=60,
-    )
-    with suppress(KeyboardInterrupt):
-        if workers == 1:
-            uvicorn.Server(config).run([listener])
-        else:
-            Multiprocess(config, [listener]).run()
+    if workers == 1:
+        return _work(listener, make_app, settings)
+
+    def started() -> BaseProcess:
+        spawning = multiprocessing.get_context("spawn")
+        process = spawning.Process(target=_work, args=[listener, make_app, settings])
+        process.start()
+        return process
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    running: list[BaseProcess] = []
+    try:
+        with suppress(KeyboardInterrupt):
+            while True:
+                running = [process for process in running if process.is_alive()]
+                running += (started() for _ in range(workers - len(running)))
+                wait([process.sentinel for process in running])
+                time.sleep(1)  # in case it dies each time
+    finally:
+        for process in running:
+            process.terminate()
+        for process in running:
+            process.join()
 
 
-def _worker_app(make_app: Callable[[], ASGIApp]) -> ASGIApp:
+def _work(listener: socket.socket, make_app: MakeApp, settings: Settings) -> None:
+    async def serve(app: ASGIApp) -> None:
+        stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        for number in signal.SIGINT, signal.SIGTERM:
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+        async with hosting(app, listener, settings):
+            await stop.wait()
+
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=[parent], daemon=True).start()
         warnings.simplefilter("ignore", PluginWarning)  # the parent has given them
-    # uvicorn's tracebacks are about malformed clients, and could quote them.
-    logging.getLogger("uvicorn.error").addFilter(_without_traceback)
-    app = make_app()
-    sys.setswitchinterval(0.0005)  # or a working thread would hold up each step of a short request
-    gc.freeze()  # or every full collection would stall all streams to walk through Numba
-    return app
+    with suppress(KeyboardInterrupt):
+        app = make_app()
+        gc.freeze()  # or every full collection would stall all streams to walk through Numba
+        sys.setswitchinterval(0.0005)  # or a working thread would hold up every short step
+        if sys.platform == "win32":
+            asyncio.run(serve(app))
+        else:
+            import uvloop
+
+            uvloop.run(serve(app))
 
 
-def _stop_after(parent: multiprocessing.process.BaseProcess) -> None:
+def _stop_after(parent: BaseProcess) -> None:
     parent.join()
     signal.raise_signal(signal.SIGTERM)
-
-
-def _without_traceback(record: logging.LogRecord) -> bool:
-    record.exc_info = None
-    return True
 
 
 def _allow_many_sockets() -> None:
@@ -105,36 +107,3 @@ def _allow_many_sockets() -> None:
         wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-
-
-class _Http(HttpToolsProtocol):
-    """uvicorn waits for a request's headers for ever; this does not."""
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._watch(None)
-
-    def connection_lost(self, error: Exception | None) -> None:
-        self._timer.cancel()
-        super().connection_lost(error)
-
-    def _watch(self, finished: Any) -> None:
-        self._timer = self.loop.call_later(HEADER_SECONDS, self._check, finished)
-
-    def _check(self, finished: Any) -> None:
-        if self not in self.connections:  # it has become a WebSocket
-            return
-        if self.cycle is finished:
-            self.transport.close()
-        else:
-            self._watch(self.cycle if self.cycle.response_complete else None)
-
-
-class _WebSockets(WebSocketsSansIOProtocol):
-    """uvicorn pauses and resumes the socket for every message; this waits until two are queued."""
-
-    def send_receive_event_to_app(self) -> None:
-        spare = self.queue.empty() and not self.read_paused
-        self.read_paused |= spare
-        super().send_receive_event_to_app()
-        self.read_paused &= not spare

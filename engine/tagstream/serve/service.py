@@ -34,7 +34,7 @@ class Service:
     def __init__(self, models: Models | None, settings: Settings) -> None:
         self.settings = settings
         self.streams = self.uploaded = 0
-        self.turns = Turns()
+        self.turns, self.pending_due = Turns(), 0.0
         if models is None:
             self.models = dict(_registered())
         else:
