@@ -25,6 +25,8 @@ _HOMES = {
     "tagstream.pipeline.part": ["Part", "State", "Steps", "Text"],
     "tagstream.pipeline.stream": ["Stream"],
     "tagstream.pipeline.task": ["Report", "Task", "evaluate", "train"],
+    "tagstream_plugins.redaction.logs": ["RedactingFormatter"],
+    "tagstream_plugins.redaction.masking": ["mask", "unmask"],
     "tagstream_plugins.redaction.redactor": ["Redactor", "aredact", "redact"],
     "tagstream_plugins.redaction.restoring": ["Restorer", "arestore", "restore"],
     "tagstream_plugins.sources.microphone": ["listen"],

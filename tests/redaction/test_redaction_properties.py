@@ -7,8 +7,7 @@ from itertools import pairwise
 import pytest
 
 import tagstream
-from benchmarks.redaction_measures import CORPORA, passages
-from tagstream_plugins.redaction import gate
+from tagstream_plugins.redaction.finding.options import KINDS
 
 WORDS = """Maria Lopez John_Reed Okafor Anne-Marie O'Connor García zed Morgan Stanley Will will Dr.
 called met the and said anti era at dot com x ext one five oh café e\u0301 🎉 王小明 李华 小明 先生
@@ -48,41 +47,31 @@ def test_chunking_never_matters(options):
         assert "".join(tagstream.redact(cut(text, rng), **options)) == whole, text
 
 
-@pytest.mark.parametrize("options", SETTINGS)
-def test_the_gate_lets_through_only_what_the_rules_would(options, monkeypatch):
-    rng = random.Random(5)
-    plain = "we saw a to do one at the 12 on (ok), so. big old tree".split() * 12  # noqa: SIM905
-    texts = [" ".join(rng.choices(plain + PIECES, k=40)) for _ in range(150)]
-    gated = ["".join(tagstream.redact(cut(text, rng), **options)) for text in texts]
-    monkeypatch.setattr(gate, "Hurrying", type(None))
-    assert gated == ["".join(tagstream.redact(text, **options)) for text in texts]
-
-
-@pytest.mark.parametrize("corpus", CORPORA)
-def test_deciding_early_loses_no_name(corpus, shared):
-    """If a new en-names fails here, raise `suspects.MARGIN`."""
-    patient = tagstream.load("en-names")
-    for text, *_ in passages(shared / "data", corpus, "dev"):
-        assert "".join(tagstream.redact(text)) == "".join(tagstream.redact(text, patient))
-
-
 def test_a_long_text_is_the_same_in_one_piece():
     rng = random.Random(2)
     text = "".join(text_of(rng) for _ in range(120))
     assert "".join(tagstream.redact(cut(text, rng))) == "".join(tagstream.redact(text))
 
 
-@pytest.mark.parametrize("model", ["en-names", "zh-names"])
+@pytest.mark.parametrize("model", ["pii", "zh-names"])
 def test_all_else_passes_through(model):
-    rng = random.Random(3)
+    rng, placeholder = random.Random(3), re.compile(rf'"?\[(?:{"|".join(KINDS)})\]"?')
     for _ in range(200):
         text = text_of(rng)
-        kept = re.split(r"\[(?:PERSON|EMAIL|PHONE|CARD)\]", "".join(tagstream.redact(text, model)))
+        kept = placeholder.split("".join(tagstream.redact(text, model)))
         assert re.fullmatch(r"[^\r\n]+?".join(map(re.escape, kept)), text), text
 
 
-def test_masking_and_restoring_give_the_text_back():
-    """Each person has one spelling here, as restoring gives a person's fullest."""
+@pytest.mark.parametrize("options", SETTINGS[1:])
+def test_restoring_gives_any_text_back(options):
+    rng = random.Random(6)
+    for _ in range(40):
+        mapping, texts = {}, [text_of(rng) for _ in range(3)]
+        masked = ["".join(tagstream.redact(cut(t, rng), mapping=mapping, **options)) for t in texts]
+        assert ["".join(tagstream.restore(cut(text, rng), mapping)) for text in masked] == texts
+
+
+def test_a_conversation_is_masked_and_restored():
     people = ["Maria Lopez", "John Reed", "Anne-Marie O'Connor", "Amara Okafor"]
     others = ["jo@example.com", "415-555-0123", "4111 1111 1111 1111", "[PERSON_", "[", "it"]
     others += ["[PERSON_1]", "[PERSON_2]", "[[PERSON_3]]", "[PHONE_1][EMAIL_1]", "[PERSON_01]"]
@@ -92,7 +81,7 @@ def test_masking_and_restoring_give_the_text_back():
         for _turn in range(3):
             said = rng.choices(people + others, k=4)
             text = "".join(f"We asked about {thing} today.\r\n" for thing in said)
-            masked = "".join(tagstream.redact(cut(text, rng), mapping=mapping, never=["PERSON"]))
+            masked = "".join(tagstream.redact(cut(text, rng), mapping=mapping))
             assert not re.search("Lopez|Reed|Connor|Okafor|@|555|1111", masked)
             turns.append((text, masked))
         for text, masked in turns:

@@ -61,15 +61,14 @@ class Server:
 
 
 @contextmanager
-def serving(environment, log, *arguments):
+def serving(environment, log, *arguments, command="serve", cwd=None):
+    line = [*COMMAND[:-1], command, "--port=0", *arguments]
     with log.open("w") as output:
-        process = subprocess.Popen(
-            [*COMMAND, "--port=0", *arguments], env=environment, stdout=output, stderr=output
-        )
+        process = subprocess.Popen(line, env=environment, cwd=cwd, stdout=output, stderr=output)
 
     def port():
         assert process.poll() is None, log.read_text()
-        return re.search(r"at http://127\.0\.0\.1:(\d+)/", log.read_text())
+        return re.search(r" http://127\.0\.0\.1:(\d+)/", log.read_text())
 
     try:
         server = Server(int(until(port, 300)[1]), log, process)

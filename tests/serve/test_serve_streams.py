@@ -130,6 +130,22 @@ def test_redaction(server):
     assert server.post("/redact?model=./model.safetensors", text).status_code == 404
 
 
+def test_masking_and_restoring(server):
+    value = {"note": "Ask John Reed or Maria Lopez.", "email": ["jo@example.com"], "age": 40}
+    sent = {"value": value, "mapping": {"[PERSON_1]": "Maria Lopez"}}
+    masked = server.post("/mask?kinds=PERSON", json.dumps(sent)).json()
+    assert masked["value"] == value | {"note": "Ask [PERSON_2] or [PERSON_1]."}
+    assert server.post("/unmask", json.dumps(masked)).json() == {"value": value}
+    for body in "Maria", '{"value": "a", "mapping": {"a": "b"}}':
+        assert server.post("/mask", body).status_code == 400
+
+
+@pytest.mark.parametrize("path", ["/redact", "/tag/pii"])
+@pytest.mark.parametrize("option", ["patterns=A a", "models=toy", "recognisers=a"])
+def test_clients_choose_no_code_to_run(server, path, option):
+    assert "clients cannot set it" in server.post(f"{path}?{option}", "a").json()["error"]
+
+
 def test_options_come_from_the_url_or_the_first_message(server):
     def special(labels):
         return [label["text"] for label in labels if label["tag"] == "special"]

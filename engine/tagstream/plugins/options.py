@@ -18,15 +18,21 @@ MAX_LAG = 10_000
 
 
 def option(
-    default: Any, help: str, *, lines: bool = False, within: tuple[float, float] | None = None
+    default: Any,
+    help: str,
+    *,
+    lines: bool = False,
+    within: tuple[float, float] | None = None,
+    clients: bool | None = None,
 ) -> Any:
     """A field of an options dataclass.
 
     With `lines`, the value is a tuple of strings, which users give as such or as a file's path.
     A dictionary gives a line for each entry, with a tab in it.
     `within` is the least and the most that a number may be.
+    `clients` overrules whether a server's clients may set it: True for names that are never paths.
     """
-    metadata = {"help": help, "lines": lines, "within": within}
+    metadata = {"help": help, "lines": lines, "within": within, "clients": clients}
     return dataclasses.field(default=default, metadata=metadata)
 
 

@@ -41,6 +41,8 @@ def create_app(models: Models | None = None, settings: Settings | None = None) -
         WebSocketRoute("/stream/{model:path}", Live(service)),
         Route("/tag/{model:path}", tag, methods=["POST"]),
         Route("/redact", redact, methods=["POST"]),
+        Route("/mask", whole.Whole(service, whole.mask, "application/json"), methods=["POST"]),
+        Route("/unmask", whole.Whole(service, whole.unmask, "application/json"), methods=["POST"]),
         _fixed("/models", to_json(service.catalogue()), "application/json"),
         _fixed("/health", to_json({"status": "ok"}), "application/json"),
     ]

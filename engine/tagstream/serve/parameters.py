@@ -17,10 +17,12 @@ _KINDS = {inspect.BoolType: "boolean", inspect.IntType: "integer", inspect.Float
 def _kinds(options: Any) -> dict[str, str | None]:
     """Each field's kind, or None if it is free text, which its task might open as a path."""
     hints = typing.get_type_hints(options)
-    return {
-        field.name: "list" if field.metadata.get("lines") else _kind(hints[field.name])
-        for field in dataclasses.fields(options)
-    }
+    kinds = {}
+    for field in dataclasses.fields(options):
+        overruled = field.metadata.get("clients")
+        kind = "list" if overruled or field.metadata.get("lines") else _kind(hints[field.name])
+        kinds[field.name] = None if overruled is False else kind
+    return kinds
 
 
 def _kind(hint: Any) -> str | None:
@@ -62,7 +64,7 @@ def client_options(
             raise unknown("option", name, filter(kinds.get, kinds))
         if kinds[name] is None:
             raise TagstreamError(
-                f"The option {name!r} could name a file, so clients cannot set it."
+                f"The option {name!r} could name a file or run code, so clients cannot set it."
             )
         # A bare string would be read as a path.
         safe[name] = [value] if kinds[name] == "list" and isinstance(value, str) else value

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import json
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import fields
@@ -65,13 +66,37 @@ def _formatted(model: Model, opened: Input, name: str) -> Pieces:
 
 def redact(service: Service, request: Request, body: bytes) -> Pieces:
     values = from_query(request.query_params)
-    model = service.model(str(values.pop("model", "en-names")))
     with _opened(registry().find("sources", "text")(), "text", request, body, values) as opened:
-        options = client_options(tagstream.Redactor.Options, values)
-        redactor = tagstream.Redactor(model, **options)
+        redactor = tagstream.Redactor(**_redaction(service, values))
         for chunk in in_blocks(opened.chunks):
             yield redactor.feed(chunk).encode()
         yield redactor.close().encode()
+
+
+class Masked(msgspec.Struct, forbid_unknown_fields=True):
+    """The client keeps its map: the server keeps nothing."""
+
+    value: Any
+    mapping: dict[str, str] = {}
+
+
+def mask(service: Service, request: Request, body: bytes) -> Pieces:
+    given = msgspec.json.decode(body, type=Masked)
+    options = _redaction(service, from_query(request.query_params))
+    value = tagstream.mask(given.value, given.mapping, **options)
+    yield json.dumps({"value": value, "mapping": given.mapping}).encode()
+
+
+def unmask(service: Service, request: Request, body: bytes) -> Pieces:
+    given = msgspec.json.decode(body, type=Masked)
+    yield json.dumps({"value": tagstream.unmask(given.value, given.mapping)}).encode()
+
+
+def _redaction(service: Service, values: dict[str, Any]) -> dict[str, Any]:
+    """A served `pii` is used, as its operator may have given it lists and patterns."""
+    name = str(values.pop("model", "pii"))
+    model = service.models.get(name, name) if name == "pii" else service.model(name)
+    return {"model": model} | client_options(tagstream.Redactor.Options, values)
 
 
 def _opened(

@@ -1,4 +1,9 @@
-"""Redaction of live text. `redactor.py` shows how the pieces fit."""
+"""Redaction of live text: a model that finds personal data, and a writer that replaces it.
+
+    text -> finding/ (the `pii` model) -> fitting -> writer, with its numbering -> masked text
+
+`redactor` does that to a stream and `masking` to a whole value; `restoring` undoes it.
+"""
 
 from tagstream.plugins.hooks import Register, hookimpl
 
@@ -23,5 +28,5 @@ def register_models(register: Register) -> None:
 
 @hookimpl
 def register_commands(register: Register) -> None:
-    summary = "remove names, e-mail addresses, phone and card numbers from text"
+    summary = "remove personal data from text, or put it back"
     register("redact", f"{__name__}.command:Redact", summary)

@@ -3,17 +3,17 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from tagstream.channels import Command
 from tagstream.cli.flags import add_flags, given
 from tagstream.cli.running import input_paths
 from tagstream.errors import TagstreamError
-from tagstream.files import check_writable, read_text, write_atomically
+from tagstream.files import check_writable
 from tagstream.plugins.options import build_options
 from tagstream_plugins.redaction.options import DEFAULT_MODEL, RedactionOptions
 from tagstream_plugins.sources.text import TextSource
@@ -25,7 +25,11 @@ class Redact(Command):
     def configure(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("files", metavar="FILE", nargs="*", help="(default: standard input)")
-        add("--model", default=DEFAULT_MODEL, help=f"a name or a file (default: {DEFAULT_MODEL})")
+        add(
+            "--model",
+            action="append",
+            help=f"a name or a file; repeat for several ({DEFAULT_MODEL})",
+        )
         add("--map", metavar="FILE", type=Path, help="number placeholders and keep their text here")
         add("--restore", action="store_true", help="put the text in --map back")
         add_flags(parser, {"redaction": RedactionOptions, "text": TextSource.Options})
@@ -44,49 +48,46 @@ class Redact(Command):
             return
         if arguments.map:
             check_writable(arguments.map, sparing=filter(None, paths))
-            options["mapping"] = _read_map(arguments.map) if arguments.map.exists() else {}
         if None in paths and os.isatty(0):
             options["lines"] = True
-        _redact(inputs, arguments.model, options, arguments.map)
+        _redact(inputs, options | {"model": arguments.model or DEFAULT_MODEL}, arguments.map)
 
 
-def _redact(inputs: Inputs, model: str, options: dict[str, Any], map_path: Path | None) -> None:
+def _redact(inputs: Inputs, options: dict[str, Any], path: Path | None) -> None:
     """Ctrl-C or an error leaves by the exception, so what was held back is never written."""
+    from tagstream_plugins.redaction.map_file import MapFile
     from tagstream_plugins.redaction.redactor import Redactor
 
-    redactor, saved = Redactor(model, **options), None
+    with ExitStack() as stack:
+        shared: Callable[[], AbstractContextManager[None]] = nullcontext
+        if path:
+            file = stack.enter_context(closing(MapFile(path, writable=True)))
+            shared, options["mapping"] = file.shared, file.mapping
+            with shared():
+                pass
+        redactor = Redactor(**options)
+        if path:
+            file.make_private()  # it holds everything that was removed
+        for chunks in inputs:
+            for chunk in chain(chunks, [None]):
+                with shared():  # the map is saved first, so that all output can be restored
+                    piece = redactor.flush() if chunk is None else redactor.feed(chunk)
+                print(piece, end="", flush=True)
 
-    def write(piece: str) -> None:
-        nonlocal saved
-        if map_path and saved != redactor.mapping:  # first, so that all output can be restored
-            _write_map(map_path, saved := dict(redactor.mapping))
-        print(piece, end="", flush=True)
 
-    for chunks in inputs:
-        for chunk in chunks:
-            write(redactor.feed(chunk))
-        write(redactor.flush())
-
-
-def _restore(inputs: Inputs, map_path: Path) -> None:
+def _restore(inputs: Inputs, path: Path) -> None:
+    from tagstream_plugins.redaction.map_file import MapFile
     from tagstream_plugins.redaction.restoring import Restorer
 
-    restorer = Restorer({})
-    for chunks in inputs:
-        for chunk in chunks:
-            if "]" in chunk:  # read late, as the other end of a pipeline may be adding to it
-                restorer.mapping = _read_map(map_path)
-            print(restorer.feed(chunk), end="", flush=True)
-        print(restorer.close(), end="", flush=True)
-
-
-def _read_map(path: Path) -> dict[str, str]:
-    try:
-        return msgspec.json.decode(read_text(path, "utf-8") or "{}", type=dict[str, str])
-    except msgspec.DecodeError as error:
-        raise TagstreamError(f"{path} is not a map of placeholders: {error}.") from error
-
-
-def _write_map(path: Path, mapping: dict[str, str]) -> None:
-    text = msgspec.json.format(msgspec.json.encode(mapping)) + b"\n"
-    write_atomically(path, text, private=True)  # it holds everything that was removed
+    with ExitStack() as stack:
+        file = None
+        for chunks in inputs:
+            for chunk in chunks:
+                if not file:  # opened late, as the other end of a pipeline may be making it
+                    file = stack.enter_context(closing(MapFile(path, writable=False)))
+                    restorer = Restorer(file.mapping)
+                with file.shared():
+                    piece = restorer.feed(chunk)
+                print(piece, end="", flush=True)
+            if file:
+                print(restorer.close(), end="", flush=True)

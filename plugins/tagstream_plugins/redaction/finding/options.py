@@ -15,10 +15,14 @@ Lines = tuple[str, ...] | None
 @dataclass(frozen=True)
 class PiiOptions(Options):
     threshold: float = option(0.15, "find what is at least this likely to be personal data")
-    kinds: tuple[str, ...] | str | None = option(None, "find only these, as in EMAIL,CARD")
+    kinds: tuple[str, ...] | str | None = option(
+        None, "find only these, as in EMAIL,CARD", clients=True
+    )
     always: Lines = option(None, "phrases to find, one a line; a tag may follow a tab", lines=True)
     never: Lines = option(None, "phrases to leave, one a line", lines=True)
-    patterns: Lines = option(None, "on each line a tag, then a regular expression", lines=True)
+    patterns: Lines = option(
+        None, "on each line a tag, then a regular expression", lines=True, clients=False
+    )
     known: Lines = option(None, "what was found earlier, laid out as for always", lines=True)
     models: tuple[Any, ...] | str = option((), "another model that finds spans, to run as well")
     recognisers: tuple[str, ...] | str = option((), "a plugin's recogniser, to run as well")

@@ -1,0 +1,62 @@
+import json
+import os
+import resource
+from contextlib import closing
+
+import pytest
+
+from tagstream import TagstreamError
+from tagstream_plugins.redaction.map_file import MapFile
+
+
+def add(file, entries):
+    with file.shared():
+        file.mapping.update(entries)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    ["", " \n", "{}", "{ }\n\n" + " " * 99, '{"[A_1]":"}"}', '\ufeff{\r\n "[A_1]": "é"\r\n}\r\n'],
+)
+def test_a_file_is_json_after_every_addition(tmp_path, saved):
+    (path := tmp_path / "map.json").write_text(saved, "utf-8", newline="")
+    expected = json.loads(saved.strip("\ufeff \n") or "{}")
+    with closing(MapFile(path, True)) as one, closing(MapFile(path, True)) as two:
+        for number, file in enumerate([one, two, two, one, two]):
+            entries = {f"[B_{number}]": '王 "}\n\ud83c', f"[C_{number}]": "c"}
+            add(file, entries)
+            expected |= entries
+            assert json.loads(path.read_text("utf-8-sig")) == expected == file.mapping
+
+
+def test_adding_reads_and_writes_only_the_end(tmp_path):
+    (path := tmp_path / "map.json").write_text(json.dumps({"[A_1]": "a" * 50}))
+    with closing(MapFile(path, True)) as one, closing(MapFile(path, True)) as two:
+        add(one, {}), add(two, {})
+        with path.open("r+b") as raw:
+            raw.write(b"?" * 40)
+        add(one, {"[A_2]": "b"}), add(two, {"[A_3]": "c"})
+        assert list(two.mapping) == ["[A_1]", "[A_2]", "[A_3]"]
+    assert path.read_bytes().startswith(b"?" * 40)
+
+
+def test_a_full_disk_leaves_the_map_whole(tmp_path):
+    (path := tmp_path / "map.json").write_text('{"[A_1]": "a"}')
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with closing(MapFile(path, True)) as file, pytest.raises(TagstreamError, match="Cannot add"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30, limits[1]))
+        try:
+            add(file, {"[A_2]": "b" * 50})
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert json.loads(path.read_text()) == {"[A_1]": "a"}
+
+
+def test_a_map_can_be_read_from_a_pipe():
+    reading, writing = os.pipe()
+    os.write(writing, b'{"[A_1]": "a"}')
+    os.close(writing)
+    with closing(MapFile(f"/dev/fd/{reading}", False)) as file:
+        add(file, {}), add(file, {})
+    os.close(reading)
+    assert file.mapping == {"[A_1]": "a"}
