@@ -2,7 +2,7 @@
 
     python -m recipes.speech DATA
 
-The acoustic model has a recipe of its own, recipes.acoustic.
+The acoustic model has a recipe of its own, recipes.acoustic. Run recipes.listening after this one.
 """
 
 import argparse
@@ -19,17 +19,18 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit, softmax
 
-from recipes.cmudict import read_cmudict
+from recipes.cmudict import CREDIT, read_cmudict
 from tagstream.decode import WordGraph
 from tagstream.files import write_atomically
-from tagstream.ngram import UNKNOWN, NGram
+from tagstream.ngram import END, NGram
 from tagstream.pipeline import modelfile
 from tagstream_plugins.tasks.speech import shipped
 from tagstream_plugins.tasks.speech.bigram import mix, read_sentences
+from tagstream_plugins.tasks.speech.commands.compiling import compile_grammar
+from tagstream_plugins.tasks.speech.commands.phrases import read_phrases
 from tagstream_plugins.tasks.speech.evaluation import Clip, align, read_clips, with_noise
 from tagstream_plugins.tasks.speech.labeller import SpokenWords
 from tagstream_plugins.tasks.speech.lexicon import Lexicon
-from tagstream_plugins.tasks.speech.phrases import listen_for
 from tagstream_plugins.tasks.speech.spoken import DIGITS, spoken_words
 from tagstream_plugins.tasks.speech.task import SpeechOptions
 
@@ -72,7 +73,6 @@ PHRASES: dict[str, Any] = {
 }
 LISTENING = {"opening": -8.0, "switch": -16.0, "onward": -3.0, "phrase_threshold": 0.3}
 DICTATION_BONUS, PHRASES_BONUS = 0.6, 0.275
-DICTIONARY_CREDIT = "The CMU Pronouncing Dictionary, (c) Carnegie Mellon University (BSD-style)"
 CREDITS = [
     "LibriSpeech transcripts, (c) 2014 Vassil Panayotov (CC BY 4.0)",
     "Wikipedia contributors, also as WikiSplit and GAP (Google), WikiText-2 (Merity et al.) and "
@@ -135,9 +135,7 @@ def calibrate(graphs: Iterable[WordGraph], dev: list[Scored], clues: int) -> lis
     for graph in graphs:
         columns = []
         for weights in np.eye(4)[:clues]:  # a weight for one clue alone makes the graph show it
-            probe = WordGraph(
-                asdict(graph.config) | {"calibration": (weights / 10).tolist()}, graph.arrays
-            )
+            probe = graph.calibrated(weights / 10)
             heard = [_words(probe, scores) for scores, _ in dev]
             columns.append(10 * logit(np.concatenate(heard)["confidence"].astype(float)))
         rows.append(np.column_stack(columns))
@@ -150,7 +148,7 @@ def calibrate(graphs: Iterable[WordGraph], dev: list[Scored], clues: int) -> lis
 
 def _words(graph: WordGraph, scores: np.ndarray) -> np.ndarray:
     runs = graph.start(SpeechOptions()).advance(scores, np.array([len(scores)]))
-    return runs[runs["state"] > UNKNOWN]
+    return runs[runs["state"] > END]
 
 
 def write_lexicon(lexicon: Lexicon, bonus: list[float], dev: list[Scored]) -> None:
@@ -160,9 +158,10 @@ def write_lexicon(lexicon: Lexicon, bonus: list[float], dev: list[Scored]) -> No
 
     search = PHRASES | {"unit_bonus": bonus}
     lists = (DIGITS, shipped.COMMANDS, DIGITS + shipped.COMMANDS)
-    graphs = [listen_for(lexicon.graph, labeller(search), words, None)[0] for words in lists]
+    listing = Lexicon(lexicon.graph, labeller(search))
+    graphs = [compile_grammar(read_phrases(w, listing), listing, "sentences")[0] for w in lists]
     parts = [lexicon.graph, labeller(search | {"calibration": calibrate(graphs, dev, 3)})]
-    modelfile.write(shipped.LEXICON, "speech", parts, {"credits": [DICTIONARY_CREDIT]})
+    modelfile.write(shipped.LEXICON, "speech", parts, {"credits": [CREDIT]})
 
 
 def write_language(lm: NGram, lexicon: Lexicon, bonus: list[float], dev: list[Scored]) -> None:

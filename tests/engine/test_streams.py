@@ -67,8 +67,8 @@ def test_long_inputs_that_start_out_of_turn_come_back_in_order(count):
 def test_options_that_fail_to_compile_fail_every_time():
     model = tagstream.load("en-digits")
     for _ in range(2):
-        with pytest.raises(TagstreamError, match="qzxqzx"):
-            model.stream(phrases=["qzxqzx"])
+        with pytest.raises(TagstreamError, match="你好"):
+            model.stream(phrases=["你好"])
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

@@ -7,7 +7,7 @@ import pytest
 
 from tests.serve.running import serving
 
-PHRASES = "turn on the light\nturn off the light\nopen the door\n"
+PHRASES = "turn on the light\nturn off the light\nopen the door\nunlock the front door\n"
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +33,7 @@ def server(toy_environment, tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     (folder / "phrases.txt").write_text(PHRASES)
     flags = "--workers=1", "--wyoming=0", f"--phrases={folder / 'phrases.txt'}"
+    flags += "--wake=hey jarvis", "--wake=computer"
     with serving(toy_environment, folder / "log", *flags) as running:
         yield running
 

@@ -12,6 +12,7 @@ from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncTcpClient
 from wyoming.event import Event
 from wyoming.info import Describe, Info
+from wyoming.wake import Detect, Detection, NotDetected
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +60,24 @@ def test_it_hears_the_users_phrases_one_after_another(port, say):
     assert heard == ["turn off the light", "open the door", ""]
 
 
+def test_a_command_one_word_away_gives_no_transcript(port, say):
+    said = ["lock the front door", "don't unlock the front door", "unlock the front door"]
+    events = [event for words in said for event in utterance(say(words))]
+    heard = [Transcript.from_event(event).text for event in converse(port, events, 3)]
+    assert heard == ["", "", "unlock the front door"]
+
+
+def test_it_detects_the_wake_words_that_are_asked_for(port, say):
+    [_, *sound] = utterance(say("hey jarvis"))
+    events = [Describe().event(), Detect().event(), *sound, Detect(["computer"]).event(), *sound]
+    info, found, missed, text = converse(port, events + utterance(say("open the door")), 4)
+    [program] = Info.from_event(info).wake
+    assert [model.phrase for model in program.models] == ["hey jarvis", "computer"]
+    assert Detection.from_event(found).name == "hey jarvis"
+    assert NotDetected.is_type(missed.type)
+    assert Transcript.from_event(text).text == "open the door"
+
+
 @pytest.mark.parametrize(
     ("header", "complaint"),
     [
@@ -66,6 +85,7 @@ def test_it_hears_the_users_phrases_one_after_another(port, say):
         ({"type": "describe", "data_length": -1}, b"JSON is wrong"),
         ({"type": "audio-chunk", "data": {"rate": 16000, "width": 3, "channels": 1}}, b"16-bit"),
         ({"type": "audio-chunk", "data": {"rate": 0, "width": 2, "channels": 1}}, b"rate must"),
+        ({"type": "detect", "data": {"names": ["hal"]}}, b"wake word"),
     ],
 )
 def test_a_bad_event_gets_an_error(port, header, complaint):

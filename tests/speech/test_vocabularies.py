@@ -28,9 +28,10 @@ def test_a_hesitation_does_not_release_a_shorter_phrase(digits, say):
     assert [label.text for label in digits.tag(audio, phrases=HOME)] == [HOME[1]]
 
 
-def test_a_long_phrase_is_found_inside_a_sentence(digits, say):
-    labels = digits.tag(say("could you turn on the kitchen light for me"), phrases=HOME[1:])
-    assert [label.text for label in labels] == [HOME[1]]
+def test_a_long_phrase_is_found_inside_a_sentence_only_if_asked(digits, say):
+    audio = say("could you turn on the kitchen light for me")
+    assert not digits.tag(audio, phrases=HOME[1:])
+    assert [label.text for label in digits.tag(audio, phrases=HOME[1:], within=True)] == [HOME[1]]
 
 
 def test_dictation_takes_phrases_as_the_small_models_do(digits, dictation, say):
@@ -44,20 +45,24 @@ def test_other_speech_matches_no_phrase(digits, say, other):
 
 
 @pytest.mark.parametrize(
-    "line", ["zorblat = Z AO R B L AE T", "ZORBLAT  Z AO1 R B L AE2 T", "zorblat = soar blatt"]
+    "line", ["zblorf = Z AO R B L AE T", "ZBLORF  Z AO1 R B L AE2 T", "zblorf = soar blatt"]
 )
-def test_an_unknown_word_is_named_and_can_be_supplied(digits, say, line):
-    phrases = ["call Zorblat", "call home"]
-    with pytest.raises(TagstreamError, match=r"No pronunciation for 'zorblat'\."):
-        digits.stream(phrases=phrases)
-    [label] = digits.tag(say("call zorblat"), phrases=phrases, pronunciations=[line])
-    assert label.text == "call Zorblat"
+def test_a_users_pronunciation_takes_the_place_of_the_guess(digits, say, line):
+    options = {"phrases": ["call Zblorf", "call home"], "show_guesses": True}
+    audio = say("call zorblat")
+    with pytest.warns(UserWarning, match="Guessed: zblorf = Z"):
+        assert not digits.tag(audio, **options)
+    [label] = digits.tag(audio, **options, pronunciations=[line])
+    assert label.text == "call Zblorf"
 
 
-def test_a_phrase_file_may_be_saved_by_windows(digits, tmp_path):
+def test_a_phrase_file_may_be_saved_by_windows(digits, say, tmp_path):
     path = tmp_path / "phrases.txt"
     path.write_bytes("open Anna’s café \r\n\r\nstop\r\nSTOP\r\n".encode("utf-16"))
-    assert digits.using(phrases=path).pipeline[-2].words[3:] == ("open Anna’s café", "stop")
+    for phrase in ("open Anna’s café", "stop"):
+        assert [label.text for label in digits.tag(np.pad(say(phrase), 8000), phrases=path)] == [
+            phrase
+        ]
 
 
 @pytest.mark.parametrize(
@@ -69,13 +74,17 @@ def test_a_phrase_file_may_be_saved_by_windows(digits, tmp_path):
         ({"phrases": ["stop" + " " * 9 + "-" * 5000 + " now"]}, "from 1 to 40 words"),
         ({"phrases": ["go"] * 50_001}, "up to 50,000"),
         ({"phrases": ["go"], "pronunciations": ["go = QQQ"]}, "Line 1"),
+        ({"phrases": ["say 你好"]}, "No pronunciation for '你好'"),
+        ({"phrases": ["set the {room} light"]}, "Put it in a grammar"),
+        ({"phrases": ["go"], "grammar": {}}, "not both"),
+        ({"wake": []}, "wake words is empty"),
         ({"pronunciations": ["go = G OW"]}, "go with phrases"),
         ({"threshold": 2}, "from 0 to 1"),
     ],
 )
-def test_bad_options_are_explained(digits, options, message):
+def test_bad_options_are_explained(dictation, options, message):
     with pytest.raises(TagstreamError, match=message):
-        digits.stream(**options)
+        dictation.stream(**options)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +94,7 @@ def test_bad_options_are_explained(digits, options, message):
         ("at 7:05 or 12:00", "at seven oh five or twelve"),
         ("3rd in 1984, 2.5%", "third in nineteen eighty four two point five percent"),
         ("1,200 do n't 007", "one thousand two hundred don't zero zero seven"),
+        ("-18, 5-6 or 1/2", "minus eighteen five six or one half"),
     ],
 )
 def test_text_is_read_as_it_is_said(written, said):
@@ -107,8 +117,8 @@ def test_a_mixture_is_the_weighted_mean_and_sums_to_one():
 
 @pytest.mark.parametrize("keep", [0, 0.3])
 def test_a_bigram_is_rebuilt_from_the_users_text(dictation, say, tmp_path, keep):
-    (tmp_path / "notes.txt").write_text("Wright two Zorblat.\nAsk Qwxz.\n" * 3)
-    with pytest.warns(UserWarning, match="No pronunciation for 'qwxz'"):
+    (tmp_path / "notes.txt").write_text("Wright two Zorblat.\nAsk 你好 Roomba.\n" * 3, "utf-8")
+    with pytest.warns(UserWarning, match="No pronunciation for '你好'"):
         model = tagstream.train(
             "speech",
             tmp_path / "notes.txt",
@@ -120,6 +130,7 @@ def test_a_bigram_is_rebuilt_from_the_users_text(dictation, say, tmp_path, keep)
     labels = model.tag(say("write to zorblat"))
     assert [label.text for label in labels] == ["wright", "two", "zorblat"]
     assert ("weather" in model.parts[-2].words) == bool(keep)
+    assert "roomba" in model.parts[-2].words
 
 
 def test_alignment_finds_the_fewest_edits():

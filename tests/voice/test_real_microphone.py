@@ -70,13 +70,16 @@ def test_the_example_obeys_phrases_and_closes_its_listener(room, require):
     require(shutil.which("espeak-ng"), "espeak-ng")
     child = room.python(Path(__file__).parents[2] / "examples" / "voice_commands.py")
     wait_for("Say", child.stdout)
-    for phrase in ["lights on", "make it darker", "goodbye"]:
+    said = ["set the lamp to ten percent", "hey jarvis, set the lamp to forty percent"]
+    said += ["hey jarvis, set a timer for five minutes", "hey jarvis, goodbye"]
+    for phrase in said:
         command = ["espeak-ng", "-v", "en-us", "-s", "150", "--stdout", phrase]
         samples, rate = read_audio(subprocess.run(command, capture_output=True).stdout)
         room.play(soxr.resample(samples, rate, 16_000), PAUSE)
-    assert child.communicate(timeout=30)[0].splitlines() == [
-        "lights on: the lamp is at 100%",
-        "make it darker: the lamp is at 75%",
+    answers = child.communicate(timeout=30)[0].splitlines()
+    assert [line for line in answers if line != "Yes?"] == [
+        "The lamp is at 40%.",
+        "Timer set for 300 seconds.",
     ]
 
 

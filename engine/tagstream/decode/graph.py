@@ -1,8 +1,9 @@
 """Online Viterbi, with a beam, over words that are spelt in units and joined by a bigram."""
 
+import copy
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Annotated, Any, Literal, Self, cast
 
@@ -18,6 +19,7 @@ from tagstream.ngram import END, START, UNKNOWN, NGram, Vocabulary
 from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
 
 MAX_SPELLING = 1000
+_CALIBRATION = ("bias", "lead", "misfit", "rarity")
 Score = Annotated[float, Meta(ge=-1000, le=1000)]
 Count = Annotated[int, Meta(ge=1, le=100_000)]
 Spellings = Mapping[str, Iterable[Sequence[int]]]
@@ -73,17 +75,7 @@ class WordGraph(Part):
 
         `stay` is each unit's log probability of repeating; leaving it takes the rest.
         """
-        lm = lm or _uniform(Vocabulary(spellings))
-        ids = lm.words.ids
-        spelt = [(ids[w], way) for w, ways in spellings.items() if w in ids for way in ways]
-        arrays = {
-            "spelt": np.array([word for word, _ in spelt], np.int32),
-            "sizes": np.array([len(way) for _, way in spelt], np.int32),
-            "units": np.fromiter(chain.from_iterable(way for _, way in spelt), np.int32),
-        }
-        if stay is not None:
-            arrays["stay"] = np.array(stay, np.float32)
-        return cls(config, lm.arrays | arrays)
+        return cls(config, graph_arrays(spellings, lm, stay))
 
     def prepare(self) -> None:
         config = self.config
@@ -109,7 +101,7 @@ class WordGraph(Part):
         # A bigram may allow what no unigram does.
         arcs["word"], arcs["score"] = spelt, np.maximum(unigram[spelt], -100 * weight)
         trees = self._trees(units, sizes, arcs)
-        lengths = np.ones(len(self.words), np.int32)
+        self.lengths = lengths = np.ones(len(self.words), np.int32)
         np.maximum.at(lengths, spelt, sizes)
         scores = bigram.scores * weight + bonus[bigram.successors]
         # The arrays of a `Graph`, in its order.
@@ -143,7 +135,7 @@ class WordGraph(Part):
             "beam": config.beam or math.inf,
             "hesitation": config.hesitation,
             "hush": math.inf,
-            **dict(zip(("bias", "lead", "misfit", "rarity"), config.calibration, strict=True)),
+            **dict(zip(_CALIBRATION, config.calibration, strict=True)),
         }
 
     def _spellings(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -185,6 +177,16 @@ class WordGraph(Part):
             at += size
         return found
 
+    def calibrated(self, weights: Iterable[float]) -> Self:
+        """The same graph with another `calibration`."""
+        twin = copy.copy(self)
+        twin.config, twin.rules = (
+            replace(self.config, calibration=tuple(weights)),
+            self.rules.copy(),
+        )
+        twin.rules[list(_CALIBRATION)] = twin.config.calibration
+        return twin
+
     def start(self, options: Any) -> Any:
         return _ExactSearch(self, options) if self.exact else self.search(options, False)
 
@@ -204,6 +206,20 @@ class WordGraph(Part):
         )
 
 
+def graph_arrays(spellings: Spellings, lm: NGram | None, stay: Any) -> dict[str, np.ndarray]:
+    lm = lm or _uniform(Vocabulary(spellings))
+    ids = lm.words.ids
+    spelt = [(ids[w], way) for w, ways in spellings.items() if w in ids for way in ways]
+    arrays = {
+        "spelt": np.array([word for word, _ in spelt], np.int32),
+        "sizes": np.array([len(way) for _, way in spelt], np.int32),
+        "units": np.fromiter(chain.from_iterable(way for _, way in spelt), np.int32),
+    }
+    if stay is not None:
+        arrays["stay"] = np.array(stay, np.float32)
+    return lm.arrays | arrays
+
+
 def _uniform(words: Vocabulary) -> NGram:
     unigram = np.full(len(words), -math.log(max(len(words) - 3, 1)), np.float32)
     unigram[END] = 0
@@ -214,11 +230,6 @@ class WordSearch(CompiledStep):
     @property
     def paths(self) -> Paths:
         return Paths(*self.alone.arrays(0)[1:])
-
-    @property
-    def utterances(self) -> int:
-        """How many have ended that held any word."""
-        return int(self.paths.search["utterances"][0])
 
 
 class _ExactSearch(State):

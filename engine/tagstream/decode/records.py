@@ -38,7 +38,7 @@ NODE = _record("first last", "word", "misfit worst")
 # After each step: the newest node, the best path's last word, and its lead over any other word.
 MOMENT = _record("newest", "leader", "lead")
 # `released` is the first step that no run has covered; `opened` is the utterance's first root.
-SEARCH = _record("step alive root newest released quiet doubt opened utterances", doubles="beam")
+SEARCH = _record("step alive root newest released quiet doubt opened", doubles="beam")
 RULES = _record(
     "repeats ctc silence tails max_active longest max_lag column columns start",
     doubles="beam hesitation bias lead misfit rarity slack hush",

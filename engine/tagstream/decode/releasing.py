@@ -85,10 +85,7 @@ def release_all(graph: Graph, rules: Any, paths: Paths, runs: Array, made: int) 
     search.doubt |= top == -np.inf
     made = _write_words(graph, rules, paths, newest, runs, made)
     search.alive = 0
-    if search.root == search.opened:
-        return made
-    search.utterances += 1
-    if not rules.start:
+    if not rules.start or search.root == search.opened:
         return made
     _write_gap(search, runs[made], search.step, SENTENCE_END, _background(rules, strain))
     return made + 1

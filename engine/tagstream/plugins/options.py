@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, TypeVar
@@ -24,6 +24,7 @@ def option(
     lines: bool = False,
     within: tuple[float, float] | None = None,
     clients: bool | None = None,
+    prepare: Callable[[Any], Any] | None = None,
 ) -> Any:
     """A field of an options dataclass.
 
@@ -31,9 +32,10 @@ def option(
     A dictionary gives a line for each entry, with a tab in it.
     `within` is the least and the most that a number may be.
     `clients` overrules whether a server's clients may set it: True for names that are never paths.
+    `prepare` turns a value as it was given into the form that is checked.
     """
     metadata = {"help": help, "lines": lines, "within": within, "clients": clients}
-    return dataclasses.field(default=default, metadata=metadata)
+    return dataclasses.field(default=default, metadata=metadata | {"prepare": prepare})
 
 
 def seed_option() -> Any:
@@ -69,6 +71,7 @@ def build_options(kind: type[T], values: Mapping[str, Any]) -> T:
             raise unknown("option", name, fields)
         hint, about = fields[name]
         try:
+            value = about["prepare"](value) if about.get("prepare") else value
             checked[name] = _lines(value) if about.get("lines") else _convert(value, hint)
         except (msgspec.ValidationError, TypeError) as error:
             if choices := _choices(hint):

@@ -13,7 +13,9 @@ from tagstream.serve.flags import add_server_flags, settings_from
 from tagstream.serve.settings import Settings
 
 MAX_DEFAULT_WORKERS = 4
-_WORD_LISTS = ("phrases", "pronunciations")
+# The stream options that Wyoming's flags set.
+_LISTENING = ("phrases", "grammar", "within", "pronunciations", "show_guesses", "threshold")
+_WAKING = ("wake", "wake_threshold")
 
 
 class Serve(Command):
@@ -27,14 +29,20 @@ class Serve(Command):
         add("--wyoming-host", metavar="HOST", help="Wyoming has no authentication (127.0.0.1)")
         add("--wyoming-model", metavar="MODEL", help="(the first speech MODEL, or en-speech)")
         add("--phrases", type=Path, metavar="FILE", help="hear only these phrases, one a line")
+        add("--grammar", type=Path, metavar="FILE", help="hear only these sentence templates")
+        add("--within", action="store_const", const=True, help="find them within other speech")
+        add("--threshold", type=float, metavar="X", help="the least confidence of a command")
+        add("--wake", action="append", metavar="WORDS", help="also serve this wake word")
+        add("--wake-threshold", type=float, metavar="X", help="its least confidence (0.5)")
         add("--pronunciations", type=Path, metavar="FILE", help="for words that the model lacks")
+        add("--show-guesses", action="store_const", const=True, help="of how words are said")
 
     def run(self, arguments: Namespace) -> None:
         settings = settings_from(arguments)
         if arguments.workers is not None and arguments.workers < 1:
             raise TagstreamError("--workers must be at least 1.")
-        for name in ("wyoming_host", "wyoming_model", *_WORD_LISTS):
-            if getattr(arguments, name) and arguments.wyoming is None:
+        for name in ("wyoming_host", "wyoming_model", *_LISTENING, *_WAKING):
+            if getattr(arguments, name) is not None and arguments.wyoming is None:
                 raise TagstreamError(f"--{name.replace('_', '-')} needs --wyoming.")
         from tagstream.native.forking import cores
         from tagstream.serve import processes
@@ -74,17 +82,21 @@ def _start_wyoming(arguments: Namespace, settings: Settings, usual: str) -> None
 
     from tagstream.pipeline.model import load
     from tagstream.serve import processes, wyoming
-    from tagstream.serve.service import Service
+    from tagstream.serve.service import Service, warmed
 
     [(name, source)] = _named([arguments.wyoming_model or usual]).items()
     model = load(source)
     if model.medium != "audio":
         raise TagstreamError(f"Wyoming needs a speech model, and {name} reads {model.medium}.")
-    model = model.using(
-        **{key: vars(arguments)[key] for key in _WORD_LISTS if vars(arguments)[key]}
-    )
-    service = Service({name: model}, settings)
+    given = {key: value for key, value in vars(arguments).items() if value is not None}
+    options = {key: given[key] for key in (*_LISTENING, *_WAKING) if key in given}
+    # Home Assistant asks for a wake word and for a transcript apart.
+    waker = warmed(model.using(**options)) if arguments.wake else None
+    options = {key: value for key, value in options.items() if key in _LISTENING}
+    if waker and not options.keys() & {"phrases", "grammar"}:
+        options.pop("pronunciations", None)  # they were the wake word's
+    service = Service({name: model.using(**options)}, settings)
     listener = processes.listen(arguments.wyoming_host or "127.0.0.1", arguments.wyoming, settings)
-    server = wyoming.serve(listener, service)
+    server = wyoming.serve(listener, service, waker)
     threading.Thread(target=asyncio.run, args=[server], daemon=True).start()
     print(f"Wyoming: {name} at tcp://{processes.address(listener)}", file=sys.stderr)

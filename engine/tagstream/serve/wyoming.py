@@ -1,4 +1,4 @@
-"""Speech to text for Home Assistant, over the Wyoming protocol.
+"""Speech to text and wake words for Home Assistant, over the Wyoming protocol.
 
 An event is a line of JSON, then `data_length` bytes of JSON, then `payload_length` bytes. The
 `wyoming` package's reader accepts any lengths, so events are read here.
@@ -13,8 +13,9 @@ from typing import Annotated, Any
 import msgspec
 
 from tagstream.channels import to_json
-from tagstream.errors import TagstreamError
+from tagstream.errors import TagstreamError, unknown
 from tagstream.pipeline.labels import Labels
+from tagstream.pipeline.model import Model
 from tagstream.pipeline.stream import Stream
 from tagstream.serve.cautions import collected
 from tagstream.serve.service import Refusal, Service
@@ -36,11 +37,11 @@ class Sound(msgspec.Struct):
     channels: int
 
 
-async def serve(listener: socket.socket, service: Service) -> None:
-    """Transcribe with the service's one model."""
+async def serve(listener: socket.socket, service: Service, waker: Model | None = None) -> None:
+    """Transcribe with the service's one model, and detect the wake words of `waker`."""
 
     async def connected(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        await Conversation(service, reader, writer).run()
+        await Conversation(service, waker, reader, writer).run()
 
     limit = service.settings.max_message
     async with await asyncio.start_server(connected, sock=listener, limit=limit) as server:
@@ -49,7 +50,11 @@ async def serve(listener: socket.socket, service: Service) -> None:
 
 class Conversation:
     def __init__(
-        self, service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self,
+        service: Service,
+        waker: Model | None,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
     ) -> None:
         self.service, self.reader, self.writer = service, reader, writer
         [(self.name, self.model)] = service.models.items()
@@ -57,6 +62,10 @@ class Conversation:
         self.stream: Stream | None = None
         self.sound: Sound | None = None
         self.words: list[str] = []
+        self.waker = waker
+        self.wake_words = [" ".join(w.split()) for w in (waker.options.wake if waker else ())]
+        self.wanted: list[str] | None = None  # the wake words to detect, if not transcribing
+        self.woke = False
 
     async def run(self) -> None:
         try:
@@ -94,41 +103,66 @@ class Conversation:
 
     async def _handle(self, event: str, data: dict[str, Any], payload: bytes) -> None:
         if event == "describe":
-            self._write("info", asr=[self._program()])
+            wake = [self._program(*({"name": w, "phrase": w} for w in self.wake_words))]
+            self._write(
+                "info", asr=[self._program({"name": self.name})], wake=wake * bool(self.waker)
+            )
+        elif event in ("detect", "transcribe"):
+            self.stream, self.wanted = None, self._choose(data) if event == "detect" else None
         elif event == "ping":
             self._write("pong", text=data.get("text"))
         elif event == "audio-start":
-            self.stream, self.words = None, []
+            self.stream, self.words, self.woke = None, [], False
         elif event == "audio-chunk":
             stream = self._stream_for(msgspec.convert(data, Sound))
-            self._hear(await asyncio.to_thread(stream.feed, payload))
+            self._hear(await asyncio.to_thread(stream.feed, payload), data.get("timestamp"))
         elif event == "audio-stop":
             if self.stream is not None:
-                self._hear(await asyncio.to_thread(self.stream.close))
-            self._write("transcript", text=" ".join(self.words), language=self.language)
-            self.stream, self.words = None, []
+                self._hear(await asyncio.to_thread(self.stream.close), data.get("timestamp"))
+            if self.wanted is None:
+                self._write("transcript", text=" ".join(self.words), language=self.language)
+            elif not self.woke:
+                self._write("not-detected")
+            self.stream, self.words, self.woke = None, [], False
+
+    def _choose(self, detect: dict[str, Any]) -> list[str]:
+        if not self.wake_words:
+            raise TagstreamError("This server has no wake word. Start it with --wake.")
+        names = msgspec.convert(detect.get("names") or self.wake_words, list[str])
+        for name in names:
+            if name not in self.wake_words:
+                raise unknown("wake word", name, self.wake_words)
+        return names
 
     def _stream_for(self, sound: Sound) -> Stream:
         if sound.width != 2:
             raise TagstreamError(f"Send 16-bit audio (width 2), not width {sound.width}.")
         if self.stream is None:
-            self.stream = self.model.stream(rate=sound.rate, channels=sound.channels)
+            model = self.waker if self.waker and self.wanted else self.model
+            self.stream = model.stream(rate=sound.rate, channels=sound.channels)
             self.sound = sound
         elif sound != self.sound:
             raise TagstreamError("The audio's rate or channels changed part-way.")
         return self.stream
 
-    def _hear(self, labels: Labels) -> None:
-        self.words += [label.text for label in labels]
+    def _hear(self, labels: Labels, timestamp: Any) -> None:
+        for label in labels:
+            if self.wanted is None:
+                # Home Assistant matches the transcript against its devices' names as written.
+                self.words.append(label.extra.get("written", label.text))
+            elif label.tag == "wake" and label.text in self.wanted:
+                self.woke = True
+                at = timestamp if isinstance(timestamp, int) else round(1000 * label.end)
+                self._write("detection", name=label.text, timestamp=at)
         if len(self.words) > MAX_WORDS:
             raise TagstreamError(f"A transcript can be at most {MAX_WORDS} words.")
 
-    def _program(self) -> dict[str, Any]:
+    def _program(self, *models: dict[str, str]) -> dict[str, Any]:
         about = {
             "attribution": {"name": "tagstream", "url": ""},
             "installed": True,
             "description": "tagstream speech recognition",
             "version": version("tagstream"),
         }
-        model = {"name": self.name, "languages": [self.language], **about}
-        return {"name": "tagstream", "models": [model], **about}
+        described = [model | {"languages": [self.language], **about} for model in models]
+        return {"name": "tagstream", "models": described, **about}

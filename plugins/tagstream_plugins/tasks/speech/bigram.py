@@ -14,7 +14,7 @@ from tagstream.errors import TagstreamError
 from tagstream.files import PathLike, read_lines
 from tagstream.ngram import MARKERS, NGram, Vocabulary
 from tagstream.pipeline.model import Model, load
-from tagstream_plugins.tasks.speech.lexicon import Lexicon
+from tagstream_plugins.tasks.speech.lexicon import Lexicon, show
 from tagstream_plugins.tasks.speech.spoken import spoken_sentences
 
 
@@ -23,11 +23,13 @@ def rebuild(paths: Sequence[PathLike], options: Any) -> Model:
     if not 0 <= options.keep < 1:
         raise TagstreamError(f"keep must be at least 0 and under 1, not {options.keep}.")
     base = load(options.base)
-    lexicon = Lexicon(base.parts[-2], base.parts[-1], options.pronunciations)
+    lexicon = Lexicon(base.parts[-2], base.parts[-1], options.pronunciations, guessing=True)
     sentences = read_sentences(paths)
     lm = count(sentences, lexicon)
     if complaint := lexicon.missing(chain.from_iterable(sentences)):
         warnings.warn(f"{complaint} Until then these words are left out.", stacklevel=2)
+    if options.show_guesses:
+        show(lexicon.guesses)
     old = lexicon.graph
     if options.keep:
         lm = mix([old.lm, lm], [options.keep, 1 - options.keep])

@@ -34,10 +34,11 @@ class Clip(NamedTuple):
 
 def evaluate(model: Model, data: Iterable[Any]) -> Report:
     """`data` holds indexes, recordings, folders of them, or (samples, rate, text)."""
-    lexicon = Lexicon(model.pipeline[-2], model.pipeline[-1])
-    graph = lexicon.graph
+    lexicon = Lexicon(model.parts[-2], model.parts[-1])
+    graph: Any = next((part for part in model.pipeline if part.stage == "decoder"), lexicon.graph)
     rejects = graph.config.unknown is not None or UNKNOWN in graph.arrays["spelt"]
-    known = {w for entry in graph.words[len(MARKERS) :] if rejects for w in lexicon.split(entry)}
+    entries = getattr(model.pipeline[-1], "listed", graph.words[len(MARKERS) :])
+    known = {word for entry in entries if rejects for word in lexicon.split(entry)}
     counts: Counter[str] = Counter()
     stated, right, delays, live, other_seconds = [], [], [], 0.0, 0.0
     for clip in chain.from_iterable(map(read_clips, data)):

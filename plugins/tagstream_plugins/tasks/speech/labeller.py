@@ -1,9 +1,10 @@
 """Turns the word graph's runs into words with their times."""
 
+import math
 import zlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from msgspec import Meta
@@ -15,6 +16,8 @@ from tagstream.pipeline.labels import NO_LABELS, Label
 from tagstream.pipeline.part import Part, State, Steps
 
 MAX_DICTIONARY = 64 << 20
+_Nats = Annotated[float, Meta(ge=0, le=1000)]
+Allowance = tuple[Annotated[float, Meta(ge=0.1, le=1000)], _Nats, _Nats]
 
 
 class SpokenWords(Part):
@@ -39,6 +42,15 @@ class SpokenWords(Part):
         opening: Score = -3.5
         switch: Score = -8.0
         onward: Score = 0.0
+        #: The phrases that the model listens for, unless it is given others or a grammar, and
+        #: whether it finds them within other speech.
+        phrases: tuple[str, ...] = ()
+        within: bool = False
+        #: The strain that a command's word may have: a base, and more for each phone of the word
+        #: and for each of the whole command.
+        allowance: Allowance = (2.0, 0.0, 0.5)
+        #: A wake word's log odds: the weights of its `Clues`.
+        waking: tuple[Score, Score, Score, Score] = (-3.0, 2.0, 4.0, 2.0)
 
     @classmethod
     def of(
@@ -51,6 +63,7 @@ class SpokenWords(Part):
 
     def for_graph(self, graph: WordGraph, **changes: Any) -> Self:
         """The same dictionary, behind another graph."""
+        changes = {"phrases": (), "within": False} | changes
         return type(self)(
             replace(self.config, **changes), self.arrays | {"words": graph.words.to_array()}
         )
@@ -71,14 +84,24 @@ class SpokenWords(Part):
 
     def start(self, options: Any) -> "Timing":
         chosen = getattr(options, "threshold", None)
-        # The model's own threshold is there for noise, which makes single words but no phrases.
-        word = self.config.threshold if chosen is None else chosen
-        return Timing(self, {"word": word, "phrase": chosen or 0.0})
+        return Timing(self, self.config.threshold if chosen is None else chosen)
+
+
+class Heard(NamedTuple):
+    """A run, with its times. `last` is its last step."""
+
+    word: int
+    start: float
+    end: float
+    last: int
+    confidence: float
+    background: float
+    forced: bool
 
 
 class Timing(State):
-    def __init__(self, part: SpokenWords, thresholds: dict[str, float]) -> None:
-        self.part, self.thresholds = part, thresholds
+    def __init__(self, part: Any, threshold: float) -> None:
+        self.part, self.threshold = part, threshold
         self.spans, self.first = np.empty((0, 2)), 0  # the unsettled steps, and the first's number
         self.settled = 0.0
 
@@ -88,12 +111,23 @@ class Timing(State):
         if not len(runs):
             return NO_LABELS
         labels = []
-        for first, last, state, confidence, _, forced in runs.tolist():
-            text = self.part.words[state]
-            tag = "phrase" if " " in text else "word"
-            if state > UNKNOWN and confidence >= self.thresholds[tag]:
-                start, end = self.spans[first - self.first, 0], self.spans[last - self.first, 1]
-                labels.append(Label(text, tag, float(start), float(end), confidence, forced))
+        for first, last, word, *rest in runs.tolist():
+            if word >= UNKNOWN:
+                span = self.spans[first - self.first : last + 1 - self.first]
+                start, end = (float(span[0, 0]), float(span[-1, 1])) if len(span) else (0.0, 0.0)
+                labels += self.take(Heard(word, start, end, last, *rest))
         self.spans, self.first = self.spans[last + 1 - self.first :], last + 1
-        self.settled = float(self.spans[0, 0]) if len(self.spans) else steps.settled
+        settled = float(self.spans[0, 0]) if len(self.spans) else steps.settled
+        self.settled = min(settled, self.held_since())
         return labels
+
+    def take(self, heard: Heard) -> list[Label]:
+        if heard.word == UNKNOWN or heard.confidence < self.threshold:
+            return []
+        text = self.part.words[heard.word]
+        tag = "phrase" if " " in text else "word"
+        return [Label(text, tag, heard.start, heard.end, heard.confidence, heard.forced)]
+
+    def held_since(self) -> float:
+        """Where the first word starts that has been taken but may yet give a label."""
+        return math.inf

@@ -1,15 +1,17 @@
 """The three shipped models, put together from files that hold each thing once."""
 
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from tagstream.decode import WordGraph
 from tagstream.files import read_bytes
 from tagstream.pipeline import modelfile
 from tagstream.pipeline.model import Model
 from tagstream.pipeline.part import Part
 from tagstream_plugins.models import model_path
-from tagstream_plugins.tasks.speech.phrases import listen_for
+from tagstream_plugins.tasks.speech.lexicon import Lexicon
 from tagstream_plugins.tasks.speech.spoken import DIGITS
 
 COMMANDS = ("yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go")
@@ -29,17 +31,26 @@ def _model(graph: Part, labeller: Part, *files: Path) -> Model:
     return Model("speech", parts, {"credits": list(dict.fromkeys(credits))})
 
 
-def _listening(words: tuple[str, ...], threshold: float) -> Model:
-    graph, labeller = listen_for(*_read(LEXICON)[0], words, None)
-    return _model(graph, labeller.for_graph(graph, threshold=threshold))
+@cache
+def _listening(words: tuple[str, ...], threshold: float, within: bool) -> tuple[Part, Part]:
+    """The task compiles the labeller's phrases; until then the graph only names the words."""
+    placeholder, labeller = _read(LEXICON)[0]
+    lexicon = Lexicon(placeholder, labeller)
+    spellings = {word: lexicon.ways(word) for word in words}
+    config = asdict(lexicon.graph.config) | lexicon.labeller.config.phrase_search
+    graph = WordGraph.of(spellings, **config)
+    return graph, lexicon.labeller.for_graph(
+        graph, phrases=words, within=within, threshold=threshold
+    )
 
 
 def digits() -> Model:
-    return _listening(DIGITS, 0.1)  # lenient: whoever asks for a number expects one
+    # A long number is released as it is said, and one unclear digit does not lose the rest.
+    return _model(*_listening((*DIGITS, "oh"), 0.3, True))
 
 
 def commands() -> Model:
-    return _listening(COMMANDS, 0.5)  # strict: it listens all day, and a wrong word does harm
+    return _model(*_listening(COMMANDS, 0.5, False))  # strict: it listens all day
 
 
 def dictation() -> Model:

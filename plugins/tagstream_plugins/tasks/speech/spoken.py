@@ -11,6 +11,9 @@ _TITLE = re.compile(r"\b(mr|mrs|ms|dr|vs|st|[a-z])\.", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.!?;](?=[\s\"”’']|$)")
 # Some corpora come tokenised: "do n't", "Anna 's".
 _LOOSE_ENDING = re.compile(r" (n't|'(?:s|m|d|ll|re|ve))\b")
+_MINUS = re.compile(r"(?<![^\s(])[-−](?=[0-9])")
+_FRACTIONS = {"1/2": "one half", "1/4": "one quarter", "3/4": "three quarters"}
+_FRACTION = re.compile(rf"(?<![0-9/])({'|'.join(_FRACTIONS)})(?![0-9/])")
 _TOKEN = re.compile(
     r"(\$?[0-9]+(?:,[0-9]{3})*(?:[.:][0-9]+)?(?:(?:st|nd|rd|th)\b)?)"
     r"|([^\W0-9_]+(?:'[^\W0-9_]+)*|[%&+°])"
@@ -24,10 +27,27 @@ def spoken_sentences(line: str) -> list[list[str]]:
 
 def spoken_words(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+    text = _FRACTION.sub(lambda found: f" {_FRACTIONS[found[0]]} ", text.replace("\u2044", "/"))
+    text = _MINUS.sub("minus ", text)
     words: list[str] = []
     for number, word in _TOKEN.findall(_LOOSE_ENDING.sub(r"\1", text)):
         words += _say(number) if number else [_SHORT.get(word) or _SIGNS.get(word, word)]
     return words
+
+
+def ways_to_say(number: float) -> list[list[str]]:
+    """The usual ways to say an amount that has at most one decimal."""
+    whole, tenths = divmod(round(abs(number) * 10), 10)
+    full = " ".join(_say(f"{whole:,}"))
+    ways = [full, full.replace(" and ", " ")]
+    ways += [re.sub("^one (?=hundred|thousand)", "a ", way) for way in ways]
+    if 1000 < whole < 10_000 and whole % 1000 and not whole % 100:
+        ways.append(" ".join([*_say(str(whole // 100)), "hundred"]))
+    if tenths:
+        endings = [f"point {DIGITS[tenths]}", *["and a half"] * (tenths == 5 and whole > 0)]
+        ways = [f"{way} {ending}" for way in ways for ending in endings]
+    signs = ["minus", "negative"] if number < 0 else [""]
+    return [f"{sign} {way}".split() for sign in signs for way in dict.fromkeys(ways)]
 
 
 def without_accents(word: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,17 @@ if TYPE_CHECKING:
     from tagstream.pipeline.part import Part
 
 _PRONUNCIATIONS = "lines such as 'zigbee = zig bee' or 'zigbee = Z IH G B IY'"
+_GRAMMAR = "hear only these sentence templates: YAML in Home Assistant's syntax"
+_WAKE = "hear only the utterance after this word"
+_GUESSES = "show how words outside the dictionary are taken to be said"
+
+
+def _as_list(words: Any) -> Any:
+    return [words] if isinstance(words, str) else words
+
+
+def _as_json(grammar: Any) -> Any:
+    return [json.dumps(grammar, ensure_ascii=False)] if isinstance(grammar, dict) else grammar
 
 
 @dataclass(frozen=True)
@@ -27,7 +39,12 @@ class SpeechOptions(Options):
     channels: int | None = option(None, "channels of raw audio (default: 1)")
     codec: Codec | None = option(None, CODEC_HELP)
     phrases: tuple[str, ...] | None = option(None, "hear only these, one a line", lines=True)
+    grammar: tuple[str, ...] | None = option(None, _GRAMMAR, lines=True, prepare=_as_json)
+    within: bool | None = option(None, 'find phrases within other speech, even after a "don\'t"')
+    wake: tuple[str, ...] | None = option(None, _WAKE, clients=True, prepare=_as_list)
+    wake_threshold: float = option(0.5, "the least confidence of a wake word", within=(0, 1))
     pronunciations: tuple[str, ...] | None = option(None, _PRONUNCIATIONS, lines=True)
+    show_guesses: bool = option(False, _GUESSES)
     threshold: float | None = option(
         None, "leave out labels with a lower confidence", within=(0, 1)
     )
@@ -38,6 +55,7 @@ class SpeechTraining(own_words.Training):
     base: str = option("en-speech", "with text: the model whose bigram is rebuilt")
     keep: float = option(0.3, "with text: the share of the base's bigram to keep, from 0 to 1")
     pronunciations: tuple[str, ...] | None = option(None, _PRONUNCIATIONS, lines=True)
+    show_guesses: bool = option(False, _GUESSES)
 
 
 class Speech(Task):
@@ -66,16 +84,9 @@ class Speech(Task):
         return evaluate(model, data)
 
     def adapt(self, parts: tuple[Part, ...], options: Any) -> tuple[Part, ...]:
-        if options.phrases is None:
-            if options.pronunciations:
-                raise TagstreamError(
-                    "pronunciations go with phrases. To add words to dictation, give them and "
-                    "some text to `tagstream train speech`."
-                )
-            return parts
-        from tagstream_plugins.tasks.speech.phrases import listen_for
+        from tagstream_plugins.tasks.speech.commands.listening import listening
 
-        return (*parts[:-2], *listen_for(*parts[-2:], options.phrases, options.pronunciations))
+        return listening(parts, options)
 
 
 def _may_be_text(item: Any) -> bool:

@@ -19,6 +19,7 @@ class Training:
     words: str | None = option(None, "with --record: the words, with commas between them")
     takes: int = option(3, "with --record: how many takes each word should have", within=(2, 100))
     device: str | None = option(None, "with --record: a microphone's number, or part of its name")
+    language: str | None = option(None, "of your own words, such as de (default: by their script)")
 
 
 def train(data: list[Any], options: Any) -> Model:
@@ -37,4 +38,4 @@ def train(data: list[Any], options: Any) -> Model:
     elif options.words or options.device:
         raise TagstreamError("--words and --device go with --record.")
     takes = read_takes(sounds)
-    return build(takes, read_bigram(texts, list(takes)) if texts else None)
+    return build(takes, read_bigram(texts, list(takes)) if texts else None, options.language)

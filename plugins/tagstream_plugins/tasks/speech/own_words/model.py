@@ -23,6 +23,9 @@ from tagstream_plugins.tasks.speech.own_words.takes import RATE, Take, find_word
 
 MAX_WORD_SECONDS = 5
 FILLERS = 16
+THRESHOLD = 0.9
+LANGUAGES = {"HIRAGANA": "ja", "KATAKANA": "ja", "HANGUL": "ko", "CJK": "zh", "CYRILLIC": "ru"}
+LANGUAGES |= {"GREEK": "el", "HEBREW": "he", "ARABIC": "ar", "DEVANAGARI": "hi", "THAI": "th"}
 PADDING = 12  # steps in which a word that was cut off can reach its last state
 
 # Tuned on the training speakers of DSPSpeech-20 and on noise. One voice needs no pre-emphasis and
@@ -47,7 +50,9 @@ SEARCH: dict[str, Any] = {
 }
 
 
-def build(takes: dict[str, list[Take]], bigram: NGram | None = None) -> Model:
+def build(
+    takes: dict[str, list[Take]], bigram: NGram | None = None, language: str | None = None
+) -> Model:
     mfcc, frames = _describe(takes)
     learnt = learn(frames)
     scorer = _scorer(learnt)
@@ -57,9 +62,16 @@ def build(takes: dict[str, list[Take]], bigram: NGram | None = None) -> Model:
     graph = WordGraph.of(
         spellings, bigram, units=scorer.gives, topology="hmm", silence=0, longest=longest, **SEARCH
     )
-    model = Model("speech", [mfcc.tokenizer(PADDING), mfcc, scorer, graph, SpokenWords.of(graph)])
+    parts = [mfcc.tokenizer(PADDING), mfcc, scorer, graph, SpokenWords.of(graph, THRESHOLD)]
+    model = Model("speech", parts, {"language": language or _language_of("".join(takes))})
     _check(model, takes)
     return model
+
+
+def _language_of(text: str) -> str:
+    """The commonest language that is written in its script."""
+    scripts = {unicodedata.name(letter, "").partition(" ")[0] for letter in text}
+    return next((language for script, language in LANGUAGES.items() if script in scripts), "en")
 
 
 def _describe(takes: dict[str, list[Take]]) -> tuple[Mfcc, list[list[Frames]]]:
