@@ -29,7 +29,8 @@ def open_bytes(source: Source, data: bytes, options: Any, name: str) -> Iterator
         try:
             yield source.open(path, options)
         except TagstreamError as error:
-            raise TagstreamError(SCRATCH_PATH.sub(lambda _: name, str(error))) from error
+            error.args = (SCRATCH_PATH.sub(lambda _: name, str(error)),)
+            raise
 
 
 @contextmanager

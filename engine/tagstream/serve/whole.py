@@ -3,7 +3,7 @@
 import asyncio
 import io
 import json
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import fields
 from email.message import Message
@@ -30,6 +30,8 @@ from tagstream.serve.uploads import SCRATCH_PATH, in_blocks, labels_by_block, op
 
 _WORDS = ("column", "columns", "encoding")  # sources' options that are text, but not paths
 _NAME = "the upload"
+_PIECE = 1 << 14  # bytes
+_numbers = msgspec.json.Decoder(list[float | None]).decode
 PLAIN = "text/plain; charset=utf-8"
 Pieces = Generator[bytes, None, None]
 Job = Callable[[Service, Request, bytes], Pieces]
@@ -81,14 +83,14 @@ class Masked(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def mask(service: Service, request: Request, body: bytes) -> Pieces:
-    given = msgspec.json.decode(body, type=Masked)
+    given = _masked(service, body)
     options = _redaction(service, from_query(request.query_params))
     value = tagstream.mask(given.value, given.mapping, **options)
     yield json.dumps({"value": value, "mapping": given.mapping}).encode()
 
 
 def unmask(service: Service, request: Request, body: bytes) -> Pieces:
-    given = msgspec.json.decode(body, type=Masked)
+    given = _masked(service, body)
     yield json.dumps({"value": tagstream.unmask(given.value, given.mapping)}).encode()
 
 
@@ -104,7 +106,7 @@ def _opened(
 ) -> AbstractContextManager[Input]:
     """Read the body as the command line reads a file. Takes the reader's options from `values`."""
     if medium == "numbers" and body.lstrip().startswith(b"["):
-        return nullcontext(Input([as_prices(msgspec.json.decode(body, type=list[float | None]))]))
+        return nullcontext(Input(_listed_prices(body)))
     names = [field.name for field in fields(source.Options)]
     header = Message()
     header["content-type"] = request.headers.get("content-type", "")
@@ -112,6 +114,21 @@ def _opened(
     own |= {name: values.pop(name) for name in names if name in values}
     options = build_options(source.Options, client_options(source.Options, own, _WORDS))
     return open_bytes(source, body, options, _NAME)
+
+
+def _listed_prices(array: bytes) -> Iterator[list[float]]:
+    """In pieces, as Python's numbers take many times the room of their text."""
+    at, opening = 0, b""
+    while (comma := array.find(b",", at + _PIECE)) >= 0:
+        yield as_prices(_numbers(opening + array[at:comma] + b"]"))
+        at, opening = comma + 1, b"["
+    yield as_prices(_numbers(opening + array[at:]))
+
+
+def _masked(service: Service, body: bytes) -> Masked:
+    if len(body) > (most := service.settings.max_upload // 16):  # parsed, it takes far more room
+        raise Refusal(413, f"JSON to mask or restore can be at most {most} bytes. See /redact.")
+    return msgspec.json.decode(body, type=Masked)
 
 
 class Whole:
