@@ -1,9 +1,11 @@
 import json
+import random
 import socket
 
 import pytest
 from aiohttp import web
 
+from tests.proxy import stand_in
 from tests.proxy.clients import (
     APIS,
     ERRORS,
@@ -111,6 +113,31 @@ def test_a_reply_that_cannot_be_read_is_an_error(proxy, upstream, kind, body):
     upstream.script.response = web.Response(text=body, content_type=kind)
     with pytest.raises(ERRORS, match="cannot be read"):
         reply(proxy, "chat", SAID, stream="stream" in kind)
+
+
+@pytest.mark.parametrize("path", stand_in.APIS)
+def test_spoilt_events_are_passed_on_or_end_in_an_error(proxy, upstream, path):
+    def spoilt(value):
+        if rng.random() < 0.02:
+            return rng.choice([None, 7, "[PERSON_1", "\ud83c", [], {}, [value], {"delta": value}])
+        if isinstance(value, dict):
+            return {key: spoilt(item) for key, item in value.items()}
+        return [spoilt(item) for item in value] if isinstance(value, list) else value
+
+    rng, endings = random.Random(1), set()
+    _, sound = stand_in.APIS[path](Script(TEXTS, CALLS, "Hm, [PERSON_1]", size=20))
+    for _ in range(60):
+        lines = [f"data: {json.dumps(spoilt(event))}\n\n" for event in sound if event != "[DONE]"]
+        upstream.script.response = web.Response(
+            text="".join(lines), content_type="text/event-stream"
+        )
+        answer = proxy.post(path, json.dumps(request("chat", SAID))).text
+        assert "server failed" not in answer
+        assert all(
+            type(json.loads(x[6:])) is dict for x in answer.split("\n") if x.startswith("data")
+        )
+        endings.add("tagstream proxy" in answer)
+    assert endings == {False, True}
 
 
 @pytest.mark.parametrize("stream", [False, True])

@@ -1,12 +1,14 @@
 import json
 import os
+import random
 import resource
 from contextlib import closing
 
 import pytest
 
-from tagstream import TagstreamError
+from tagstream import TagstreamError, restore
 from tagstream_plugins.redaction.map_file import MapFile
+from tagstream_plugins.redaction.numbering import Numbering
 
 
 def add(file, entries):
@@ -50,6 +52,36 @@ def test_a_full_disk_leaves_the_map_whole(tmp_path):
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert json.loads(path.read_text()) == {"[A_1]": "a"}
+
+
+def test_a_spoilt_map_is_used_or_refused_and_never_harmed(tmp_path):
+    rng, path, used = random.Random(1), tmp_path / "map.json", 0
+    whole = json.dumps({"[A_1]": "a b", '"[A_2]"': "12", "[A_2]": "12", "[A_1_2]": "é"}).encode()
+    odd = [
+        b"",
+        b"",
+        b"\\ud800",
+        b"null",
+        b"[" * 9999,
+        b"9" * 5000,
+        b"_9",
+        *map(str.encode, '"[]{},:\\ '),
+    ]
+    for _ in range(400):
+        at = rng.randrange(len(whole))
+        spoilt = whole[:at] + rng.choice([*odd, b"\xff"]) + whole[at + rng.randrange(3) :]
+        path.write_bytes(spoilt)
+        try:
+            with closing(MapFile(path, True)) as file, file.shared():
+                placeholder = Numbering(file.mapping).placeholder("new", "A")
+        except TagstreamError:
+            assert path.read_bytes() == spoilt
+            continue
+        used += 1
+        assert json.loads(path.read_bytes()) == json.loads(spoilt) | {placeholder: "new"}
+        reply = f'["[A_1]", "[A_2]", "{placeholder}"]'
+        assert "".join(restore(list(reply), file.mapping)).endswith('"new"]')
+    assert 20 < used < 380
 
 
 def test_a_map_can_be_read_from_a_pipe():

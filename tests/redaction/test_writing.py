@@ -10,7 +10,7 @@ import pytest
 
 from tagstream import Label
 from tagstream_plugins.redaction.numbering import Numbering
-from tagstream_plugins.redaction.restoring import restore
+from tagstream_plugins.redaction.restoring import Restorer, restore
 from tagstream_plugins.redaction.writer import Writer
 
 TAGS = ["PERSON", "PERSON", "PHONE", "SECRET", "ADDRESS", "my tag"]
@@ -167,6 +167,16 @@ def test_a_table_keeps_its_rows_and_columns(delimiter):
 )
 def test_what_is_written(source, expected):
     assert check(*marked(source), random.Random(4), {})[1] == expected
+
+
+@pytest.mark.parametrize("unit", ["[", '["', '{"a":"', "\\", "A", "A\\_", "1", '["\\"', "[A_1"])
+def test_what_is_held_stays_small(unit):
+    writer, restorer = Writer(Numbering({})), Restorer({"[A_1]": "1", '"[A_1]"': "1"})
+    chunk, out, back = unit * 100, 0, 0
+    for number in range(1, 100):
+        out += len(writer.write(chunk, [], number * len(chunk)))
+        back += len(restorer.feed(chunk))
+    assert len(writer.held) < 300 and out > 98 * len(chunk) - 300 and back > 90 * 100
 
 
 def test_spellings_of_one_thing_share_a_number():

@@ -13,7 +13,8 @@ LITERALS = "true", "false", "null", "NaN", "Infinity"
 NUMBER_SIGNS = "-+.0123456789eE"
 MAX_NESTING = 1000
 
-_OPENER = re.compile(r"[{\[]")
+_OPENER = re.compile(r"[{\[](?![a-dg-mo-su-zA-DF-HJ-MO-Z])")  # what ends at once is passed over
+_BRACKETS = re.compile(r"[{\[]+|[}\]]+")
 _FLAT = re.compile(rf'(?:[-+.0-9eE,: \t\r\n]++|"{IN_STRING.pattern}"|{"|".join(LITERALS)})*+')
 _HALF_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{0,3})?")
 _HALF_LITERALS = {word[:size] for word in LITERALS for size in range(1, len(word))}
@@ -86,13 +87,17 @@ class JsonPlaces:
         if end == len(text) or text[end : end + 8] in _HALF_LITERALS:
             self.unfinished = text[end:]
             return len(text)
-        sign = text[end]
-        if sign == '"':
+        if text[end] == '"':
             self._string, self._has_strings = JsonPlaces(), True
-        elif sign in "{[" and len(self._brackets) < MAX_NESTING:
-            self._brackets, self._last = self._brackets + sign, sign
+        elif found := _BRACKETS.match(text, end):
+            run, before = found[0], self._brackets
+            self._last = run[-1]
+            self._brackets = (
+                (before + run)[-MAX_NESTING:] if run[0] in "{[" else before[: -len(run)]
+            )
+            return found.end()
         else:
-            self._brackets, self._last = self._brackets[:-1] if sign in "}]" else "", sign
+            self._brackets = ""
         return end + 1
 
 
