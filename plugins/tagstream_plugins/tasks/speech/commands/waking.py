@@ -37,7 +37,7 @@ class WakeGate(Part):
     stage = "labeller"
 
     def __init__(
-        self, spotter: tuple[Part, Part], listener: tuple[Part, Part], weights: tuple[float, ...]
+        self, spotter: tuple[Any, Any], listener: tuple[Any, Any], weights: tuple[float, ...]
     ) -> None:
         super().__init__()
         self.spotter, self.listener, self.weights = spotter, listener, weights
@@ -50,9 +50,9 @@ class WakeGate(Part):
 class _Ear(State):
     """A decoder and its labeller, which are given one step at a time."""
 
-    def __init__(self, parts: tuple[Part, Part], options: Any, since: float) -> None:
-        search: Any = parts[0].start(options)
-        self.search, self.labeller = search.alone, parts[1].start(options)
+    def __init__(self, search: State, labeller: State, since: float) -> None:
+        self.search: Any = search
+        self.labeller = labeller
         self.steps, self.settled = 0, since
         self.sound, self.last_sound = 0, 0  # the steps that held words, and the last of them
 
@@ -72,7 +72,10 @@ class _Ear(State):
 class Waking(State):
     def __init__(self, gate: WakeGate, options: Any) -> None:
         self.gate, self.options = gate, SimpleNamespace(**vars(options))
-        self.spotter = _Ear(gate.spotter, _SPOTTING, 0.0)
+        search, labeller = (part.start(_SPOTTING) for part in gate.spotter)
+        self.spotter = _Ear(search.alone, labeller, 0.0)
+        # Each wake starts this anew, with as much room as the last one came to need.
+        self.program = gate.listener[0].start(options).alone.program
         self.listener: _Ear | None = None
         # Of each step: start, end and decibels. They run ahead of the scores.
         self.heard, self.rows = np.empty((0, 3)), np.empty((0, gate.takes or 0), np.float32)
@@ -128,7 +131,9 @@ class Waking(State):
     def _wake(self, found: Label, past: slice, end: bool) -> None:
         """Go back to just after the wake word, which was certain only later."""
         self.held, self.woke = [], found.end
-        self.listener = _Ear(self.gate.listener, self.options, found.end)
+        self.listener = _Ear(
+            self.program.start(), self.gate.listener[1].start(self.options), found.end
+        )
         later = self.heard[past, 0] >= found.end
         self._listen(self.rows[past][later], self.heard[past, :2][later], end)
 
@@ -137,7 +142,7 @@ class Waking(State):
             return
         end = end or ear.steps >= MAX_STEPS
         labels = ear.hear(rows, spans, end)
-        self.held += labels
+        self.held, self.program = self.held + labels, ear.search.program
         step = (spans[-1, 1] - self.woke) / ear.steps if len(spans) else 0.0
         spoke = ear.sound * step >= BRIEF
         until = self.woke + (ear.last_sound * step + PAUSE if spoke else WAIT)
