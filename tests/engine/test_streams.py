@@ -73,9 +73,9 @@ def test_options_that_fail_to_compile_fail_every_time():
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_tag_many_gives_all_that_comes_before_a_bad_input(model, jobs):
-    results = model.tag_many(["a", "b", None, "c"], jobs)
+    results = model.tag_many(["a", "b", 7, "c"], jobs)
     assert list(islice(results, 2)) == [model.tag("a"), model.tag("b")]
-    with pytest.raises(TagstreamError, match="not NoneType"):
+    with pytest.raises(TagstreamError, match="not int"):
         next(results)
 
 

@@ -51,6 +51,7 @@ def table(header, pattern, gap=""):
         table("Sentence #,Word,POS,Tag", "{first},{word},{pos},{ner}"),
         table("id;Lemma;Form;UPOS;;", "{number};x;{word};{pos};;"),
         table("Our corpus,,\n,,\nsent,Token,Label", "{number},{word},{pos}", "\n,,"),
+        table("sentence,word,pos", "{number},{word},{pos}").replace("\n1,run", "\n,,\n1,run"),
         table("pos word", "{pos} {word}", "\n"),
     ],
 )
@@ -80,6 +81,9 @@ def test_names_come_from_their_own_column(read, content):
 def test_a_header_of_unusual_names_is_not_learnt(read):
     content = "word,wortart\n" + "Hund,NN\nbellt,VV\n\n" * 10
     assert read(content, "pos") == [("Hund bellt", [("Hund", "NN"), ("bellt", "VV")])] * 10
+    content = "Tag,Wort\n" + "NN,Hund\nVV,bellt\n\n" * 10
+    assert read(content, "pos") == [("Hund bellt", [("Hund", "NN"), ("bellt", "VV")])] * 10
+    assert read("Tag,NN\n" + "Hund,NN\n" * 20, "pos")[0][0].startswith("Tag Hund")
     content = "Wortart,Wort\nNN,Hund\nVV,bellt\n"
     assert read(content, "pos", text_column="wort")[0][0] == "Hund bellt"
     assert read("word\tNN\nis\tVB\nout\tRP\n", "pos")[0][0] == "word is out"
@@ -97,6 +101,8 @@ def test_of_two_columns_that_could_be_the_tag_an_option_chooses(tmp_path):
     ("content", "task", "complaint"),
     [
         (table("sentence_id,word,pos", "{number},{word},{pos}"), "names", "no column seems"),
+        (table("sentence_id,pos", "{number},{pos}"), "pos", "no column seems to hold the tokens"),
+        ("sentence_id,word,pos\n", "pos", "no column seems to hold the tags"),
         (table("word,tag", "{word},{ner}"), "pos", "these tags mark spans"),
         ("text,label\nI like it a lot,good\nNot for me at all,bad\n", "pos", "whole texts"),
         ("word,tag\na,X\nb,X\nc,X\n1,000,NUM\n", "pos", "data:5: expected 2 columns"),

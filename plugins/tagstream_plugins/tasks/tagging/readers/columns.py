@@ -116,7 +116,10 @@ def _by_header(file: File, header: Header) -> Iterator[Sentence]:
 
     body = takewhile(lambda line: header.split(line) != header.names, file.head[header.line :])
     begins = _beginnings(header, list(map(split, "\n".join(body).strip("\n").split("\n"))))
-    lines = islice(file.lines(), header.line, None)
+    lines: Iterable[tuple[int, str]] = islice(file.lines(), header.line, None)
+    by_name = any(header.names[i].lower().startswith("sent") for i in header.sentences)
+    if by_name and not any(line.startswith("# ") for line in file.head):
+        lines = (pair for pair in lines if split(pair[1]))  # then a blank row ends no sentence
     for rows, text in sentences(lines, file.name, split, width, begins):
         for _, fields in rows:
             fields[:] = fields[header.token], WORD if header.tag is None else fields[header.tag]

@@ -16,7 +16,8 @@ _NAMES = "(ner?|i?ob2?|bio(es)?|ent|entity)(tag|label|type)?s?"
 _ANY_TAG = "(gold)?(tag|label|class|category|target)s?|[标標][签籤]"
 _SENTENCE = "(sent|sentence|doc|document|utterance|line)s?(id|idx|index|no|num|number)?|句子?"
 _COUNT = "(word|token)?(id|idx|index|no|num|number)|unnamed\\d*|"
-_KNOWN = "|".join((*_TOKENS, _POS, _NAMES, _ANY_TAG, _SENTENCE, _COUNT, "chunks?|lemmas?"))
+_TAGS = f"{_POS}|{_NAMES}|{_ANY_TAG}"
+_KNOWN = "|".join((*_TOKENS, _TAGS, _SENTENCE, _COUNT, "chunks?|lemmas?"))
 _TITLES = 10  # lines that may stand above a header
 
 
@@ -32,34 +33,42 @@ class Header(NamedTuple):
 
 
 def find_header(file: File) -> Header | None:
-    """The first row that names a column of tokens, if only titles and comments are above it."""
+    """The first row that names its columns, if only titles and comments are above it."""
     filled = ((n, line) for n, line in enumerate(file.head, 1) if line.strip(" \t,;"))
     above: list[str] = []
     for number, line in islice(filled, _TITLES):
-        for split in map(splitter, SEPARATORS):
+        for split in map(splitter, () if line.startswith("# ") else SEPARATORS):
             names = split(line)
-            tokens = _chosen(names, file.text_column) if file.text_column else _like(names, _TOKENS)
-            prose = split is str.split and len(_like(names, [_KNOWN])) < len(names)
-            if not tokens or len(names) < 2 or prose or line.startswith("# "):
-                continue
+            named = _tokens(names, file) or _like(names, [_TAGS])
             titles = all(t[0] == "#" or sum(map(bool, split(t))) < len(names) for t in above)
-            rows = [split(line) for line in file.head[number : number + 5000] if line[:2] != "# "]
-            rows = [[*row, *[""] * len(names)] for row in rows if row and row != names]
-            if titles and _is_header(names, rows, file, bool(above)):
-                return _read(number, split, names, tokens, rows, file)
+            prose = split is str.split and len(_like(names, [_KNOWN])) < len(names)
+            if named and titles and len(names) > 1 and not prose:
+                below = (line for line in file.head[number : number + 5000] if line[:2] != "# ")
+                rows = [
+                    row + [""] * len(names) for row in map(split, below) if row and row != names
+                ]
+                if _is_header(names, rows, file, bool(above)):
+                    return _read(number, split, names, rows, file)
         above.append(line)
     if wanted := file.text_column or file.tag_column:
         raise malformed(file.name, f"found no header that names the tokens and {wanted!r}")
     return None
 
 
+def _tokens(names: list[str], file: File) -> list[int]:
+    return _chosen(names, file.text_column) if file.text_column else _like(names, _TOKENS)
+
+
 def _is_header(names: list[str], rows: list[list[str]], file: File, titled: bool) -> bool:
-    """A first token may be "word" too, so the other cells must not look like its tags."""
+    """A first token may be "word" or "Tag" too, so the cell after it must not be like a tag."""
+    if not titled and len(_like(names, [_KNOWN])) == len(names) and sum(map(bool, names)) > 1:
+        return True
     filled = [sum(map(bool, row)) for row in rows]
     if 2 * sum(2 <= n <= len(names) for n in filled) <= len(rows):
         return False
     recurs = any(row[len(names) - 1] == names[-1] for row in rows)
-    if _like(names, [_POS, _NAMES, _ANY_TAG, _SENTENCE]) or file.text_column or file.tag_column:
+    said = _like(names, [_TAGS, _SENTENCE]) or file.text_column or file.tag_column
+    if said and _tokens(names, file):
         return not (titled and recurs)
     return not (titled or recurs) and filled.count(len(names)) >= max(20, 0.9 * len(rows))
 
@@ -68,12 +77,12 @@ def _read(
     line: int,
     split: Callable[[str], list[str]],
     names: list[str],
-    tokens: list[int],
     rows: list[list[str]],
     file: File,
 ) -> Header:
-    where = f"{file.name}:{line}"
-    token = _one(tokens, names, "tokens", "--text-column", where)
+    where, known = f"{file.name}:{line}", _like(names, [_KNOWN])
+    unknown = [] if file.text_column else [i for i in range(len(names)) if i not in known]
+    token = _one(_tokens(names, file) or unknown, names, "tokens", "--text-column", where)
     if 2 * sum(row[token].count(" ") > 1 for row in rows) > len(rows):
         raise malformed(where, f"expected a token a row, but {names[token]!r} holds whole texts")
     sentences, counts = _like(names, [_SENTENCE]), list[int]()
