@@ -6,11 +6,20 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 
-def data_folder() -> Path:
+def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser()
     default = Path(__file__).parents[2] / "shared" / "data"
     parser.add_argument("data", nargs="?", type=Path, default=default, help="the public data")
-    return parser.parse_args().data
+    parser.add_argument("--speed", action="store_true", help="leave out accuracy, where it is slow")
+    return parser.parse_args()
+
+
+def data_folder() -> Path:
+    return _arguments().data
+
+
+def speed_only() -> bool:
+    return _arguments().speed
 
 
 def seconds(work: Callable[[], object], repeats: int = 3, warm_up: bool = True) -> float:

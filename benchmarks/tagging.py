@@ -76,6 +76,7 @@ def english(data: Path) -> None:
 
 def chinese(data: Path) -> None:
     model, jieba, rows = tagstream.load("zh-words"), peers.load_jieba(), []
+    coarse, search = (model.using(grain=grain) for grain in ("coarse", "search"))
     cutters = (lambda text, hmm: jieba.cut(text, HMM=hmm), rjieba.cut)
     for name, place in SEGMENTED.items():
         test = corpus(data, *place, "segment")
@@ -84,6 +85,7 @@ def chinese(data: Path) -> None:
             for cut in cutters
         ]
         rows.append([f"zh-words, {name}", *map(cell, [judge_model(model, test), *others])])
+        rows.append([f"zh-words, coarse, {name}", cell(judge_model(coarse, test)), "", ""])
     test = corpus(data, "zh/ud-gsdsimp", "test", "pos")
     rows.append(["zh-pos, GSDSimp test", cell(judge_model(tagstream.load("zh-pos"), test)), "", ""])
     test = corpus(data, "zh/uner-gsdsimp", "test", "names")
@@ -97,6 +99,8 @@ def chinese(data: Path) -> None:
         "zh-words, reading each label": lambda: peers.read_labels(model, texts),
         "zh-words, offsets as arrays": lambda: [model.tag(text).ends for text in texts],
         "zh-words, offsets as arrays, all in one call": lambda: model.tag(whole).ends,
+        "zh-words, coarse, reading each label": lambda: peers.read_labels(coarse, texts),
+        "zh-words, search, reading each label": lambda: peers.read_labels(search, texts),
         "jieba": lambda: [jieba.lcut(text) for text in texts],
         "jieba without its HMM": lambda: [jieba.lcut(text, HMM=False) for text in texts],
         "rjieba": lambda: [rjieba.cut(text) for text in texts],

@@ -17,13 +17,14 @@ Scores = dict[str, Any]
 CRF_PENALTIES = [(0.0, 0.1), (0.1, 0.01), (0.1, 0.1), (0.0, 1.0)]  # L1 and L2
 
 
-def corpus(data: Path, folder: str, split: str, task: str) -> list[Example]:
-    """For names, only people are kept."""
+def corpus(
+    data: Path, folder: str, split: str, task: str, people_only: bool = True
+) -> list[Example]:
     paths = sorted(data.glob(f"text/*/{folder}/*{split}*"))
     if not paths:
         raise SystemExit(f"{data} has no text/*/{folder}/*{split}*")
     examples = read_examples(paths, task)
-    return [example.only({"PERSON"}) for example in examples] if task == "names" else examples
+    return [e.only({"PERSON"}) for e in examples] if task == "names" and people_only else examples
 
 
 def judge(examples: Sequence[Example], found: Found) -> Scores:

@@ -1,26 +1,55 @@
-"""python -m recipes.tagging DATA NAME: rebuild a text model. It takes minutes on a GPU, and hours
-without. The teacher's labels are kept in --work, so a second run starts from them."""
+"""python -m recipes.tagging DATA NAME: rebuild a text model.
+
+A large teacher takes minutes on a GPU and hours without; its labels are kept in --work. Tuning a
+model that is given as --start takes minutes on one core."""
 
 import argparse
+from importlib import import_module
 from pathlib import Path
 
-from recipes.tagging import chinese, english, english_names, student, teacher
+import tagstream
+from tagstream.pipeline.model import Model
 from tagstream_plugins.models import model_path
 
-RECIPES = english_names.RECIPES | english.RECIPES | chinese.RECIPES
+# The module whose RECIPES say how a model learns from a teacher, and the one that then tunes it.
+MODULES = {
+    "en-names": ("english_names", "english_names"),
+    "en-pos": ("english", "english_commands"),
+    "en-entities": (None, "entities"),
+    "en-sentences": (None, "sentences"),
+    "zh-words": ("chinese", None),
+    "zh-pos": ("chinese", "chinese_everyday"),
+    "zh-names": ("chinese", "chinese_names"),
+}
+
+
+def taught(module: str, arguments: argparse.Namespace) -> Model:
+    from recipes.tagging import student, teacher
+
+    recipes = import_module(f"recipes.tagging.{module}").RECIPES
+    recipe = recipes[arguments.name](arguments.data / "text" / "open")
+    labelled = teacher.labels(recipe, arguments.teacher or recipe.teacher, arguments.work)
+    return student.train(recipe, labelled)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds text/open")
-    parser.add_argument("name", choices=RECIPES)
+    parser.add_argument("name", choices=MODULES)
     parser.add_argument("-o", "--output", type=Path)
     parser.add_argument("--work", type=Path, default=Path("build"))
     parser.add_argument("--teacher", help="a folder or hub name, in place of the recipe's")
+    parser.add_argument("--start", help="a model to go on from, in place of a teacher's student")
     arguments = parser.parse_args()
-    recipe = RECIPES[arguments.name](arguments.data / "text" / "open")
-    labelled = teacher.labels(recipe, arguments.teacher or recipe.teacher, arguments.work)
-    student.train(recipe, labelled).save(arguments.output or model_path(arguments.name))
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    first, second = MODULES[arguments.name]
+    model = arguments.start and tagstream.load(arguments.start)
+    if first and not model:
+        model = taught(first, arguments)
+    if second:
+        tuning = import_module(f"recipes.tagging.{second}")
+        model = tuning.build(arguments.data, arguments.work, model)
+    model.save(arguments.output or model_path(arguments.name))
 
 
 if __name__ == "__main__":

@@ -46,15 +46,20 @@ CREDITS = [
 ]
 
 
+def jieba_words() -> list[tuple[str, int, str]]:
+    """Each word with its count and its tag."""
+    lines = resources.files("jieba").joinpath("dict.txt").read_text("utf-8").splitlines()
+    return [(word, int(count), tag) for word, count, tag in map(str.split, lines)]
+
+
 def features(_: list[Example]) -> OneHot:
     """A listed word's class is its part of speech and how common it is. Traditional characters
     are read as their simplified forms."""
     words = {}
-    for line in resources.files("jieba").joinpath("dict.txt").read_text("utf-8").splitlines():
-        word, count, tag = line.split()
-        if 2 <= len(word) <= 4 and int(count) > 2:
+    for word, count, tag in jieba_words():
+        if 2 <= len(word) <= 4 and count > 2:
             kind = next(i for i, prefix in enumerate(WORD_CLASSES) if tag.startswith(prefix))
-            words[word] = 8 * kind + min(int(math.log(int(count), 4)), 7)
+            words[word] = 8 * kind + min(int(math.log(count, 4)), 7)
     table = resources.files("opencc").joinpath("dictionary/TSCharacters.txt").read_text("utf-8")
     variants = dict(line.split()[:2] for line in table.splitlines())
     return OneHot.of(TEMPLATES, words, variants)
@@ -98,28 +103,35 @@ def words(folder: Path) -> Recipe:
     )  # fmt: skip
 
 
+class HanNames:
+    """Historical names, and modern ones made of usual parts."""
+
+    def __init__(self, folder: Path) -> None:
+        historical = read_lines(folder / "names/historical-full-names.txt.gz", "utf-8")
+        self.historical = [name for name in historical if 2 <= len(name) <= 3]
+        self.modern = [
+            (list(one.last_names)[:150], [*one.first_names_male, *one.first_names_female])
+            for one in (zh_CN.Provider, zh_TW.Provider)
+        ]
+
+    def make(self, chance: random.Random) -> str:
+        family, given = chance.choice(self.modern)
+        letters = "".join(chance.choice(chance.choice(given)) for _ in range(2))
+        made = [chance.choice(family) + ending for ending in (chance.choice(given), letters)]
+        return chance.choice([*made, chance.choice(self.historical)])
+
+
 def names(folder: Path) -> Recipe:
     folder /= "zh"
     gold = people_only(read_examples(sorted(folder.glob("uner-gsd*/*train*.gz")), "names"))
-    historical = read_lines(folder / "names/historical-full-names.txt.gz", "utf-8")
-    historical = [name for name in historical if 2 <= len(name) <= 3]
-    modern = [
-        (
-            list(provider.last_names)[:150],
-            [*provider.first_names_male, *provider.first_names_female],
-        )
-        for provider in (zh_CN.Provider, zh_TW.Provider)
-    ]
+    han = HanNames(folder)
 
     def vary(examples: list[Example], chance: random.Random) -> Iterator[Example]:
         found = [e.text[start:end] for e in examples for start, end, _ in e.spans]
 
         def invent(name: str, _: str) -> str:
-            family, given = chance.choice(modern)
-            letters = "".join(chance.choice(chance.choice(given)) for _ in range(2))
-            made = [chance.choice(family) + ending for ending in (chance.choice(given), letters)]
-            others = [chance.choice(historical), chance.choice(found), chance.choice(found)]
-            return name if len(name) == 1 else chance.choice(made + others)
+            other = han.make(chance) if chance.random() < 0.6 else chance.choice(found)
+            return name if len(name) == 1 else other
 
         for example in examples:
             yield example

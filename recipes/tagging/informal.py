@@ -91,13 +91,16 @@ def in_another_script(example: Example, chance: random.Random) -> Example:
 
 
 def mention(
-    example: Example, chance: random.Random, person: Callable[[], str], thing: Callable[[], str]
+    example: Example,
+    chance: random.Random,
+    person: Callable[[], str],
+    thing: Callable[[], str] | None,
 ) -> Example | None:
     """With a name in place of a pronoun, or as a form of address. None if it has no such place."""
     if found := _pick(_SOMEONE, example, chance):
         after = "'s" if found[0].lower() == "his" else ""
         return replace_at(example, *found.span(), person(), "PERSON", after=after)
-    if chance.random() < 0.5:
+    if thing and chance.random() < 0.5:
         found = _pick(_SOMETHING, example, chance)
         return found and replace_at(example, *found.span(), thing())
     addressed = re.search(r"(?i)\b(you|u|your|thanks|good|great|nice)\b", example.text)

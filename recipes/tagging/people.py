@@ -73,6 +73,13 @@ def word_list() -> dict[str, int]:
     return {word: flags | COMMON * (seen[word] > 2) for word, flags in classes.items()}
 
 
+def ordinary_words(lines: list[str]) -> set[str]:
+    counts = Counter(word for line in lines for word in line.split())
+    return {
+        word for word, n in counts.items() if word.islower() and n > counts[word.title()] / 2 + 2
+    }
+
+
 class Inventor:
     """Makes up a name shaped like a given one. Many are in no list, as many real ones are not."""
 

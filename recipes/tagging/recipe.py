@@ -49,6 +49,14 @@ def people_only(examples: Iterable[Example], tags: Iterable[str] = ()) -> list[E
     ]
 
 
+def joined(tagged: list[tuple[str, str]], between: str) -> Example:
+    spans, at = [], 0
+    for word, tag in tagged:
+        spans.append((at, at + len(word), tag))
+        at += len(word) + len(between)
+    return Example(between.join(word for word, _ in tagged), spans)
+
+
 def swap(example: Example, replace: Callable[[str, str], str]) -> Example:
     """Replace each span's text with `replace(text, tag)`."""
     text, spans, at = "", [], 0

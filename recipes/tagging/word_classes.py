@@ -54,7 +54,7 @@ def looks_like_a_person(word_class: int) -> bool:
 
 @torch.no_grad()
 def encode(words: Sequence[str]) -> np.ndarray:
-    encoder = AutoModel.from_pretrained(ENCODER).eval()
+    encoder = AutoModel.from_pretrained(ENCODER, dtype=torch.bfloat16).eval()
     pieces = AutoTokenizer.from_pretrained(ENCODER)(list(words))["input_ids"]
     lengths = np.array([len(ids) for ids in pieces])
     vectors = np.empty((len(words), encoder.config.hidden_size), np.float16)
@@ -62,7 +62,7 @@ def encode(words: Sequence[str]) -> np.ndarray:
         alike = np.flatnonzero(lengths == length)
         for batch in np.array_split(alike, len(alike) // 200 + 1):
             states = encoder(torch.tensor([pieces[index] for index in batch])).last_hidden_state
-            vectors[batch] = states.mean(1).numpy()
+            vectors[batch] = states.float().mean(1).numpy()
     return vectors
 
 
@@ -92,14 +92,15 @@ def count_uses(words: Sequence[str], examples: Iterable[Example]) -> np.ndarray:
 def guess_uses(clues: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """No word is judged by a probe that has seen it, so a class says as much about a new word."""
     torch.manual_seed(0)
-    x = torch.from_numpy((clues - clues.mean(0)) / (clues.std(0) + 1e-3))
+    x = torch.from_numpy(clues)
+    x = x.sub_(x.mean(0)).div_(x.std(0) + 1e-3)
     wanted = torch.from_numpy(counts / (counts.sum(1, keepdims=True) + 1))
     folds, guesses = torch.randint(FOLDS, (len(x),)), torch.empty_like(wanted)
     for fold in range(FOLDS):
         seen = ((folds != fold) & wanted.any(1)).nonzero()[:, 0]
         probe = torch.nn.Sequential(
             torch.nn.Dropout(0.1), torch.nn.Linear(x.shape[1], 256), torch.nn.ReLU(),
-            torch.nn.Dropout(0.3), torch.nn.Linear(256, 3),
+            torch.nn.Dropout(0.3), torch.nn.Linear(256, counts.shape[1]),
         )  # fmt: skip
         optimiser = torch.optim.AdamW(probe.parameters(), weight_decay=0.1)
         for step, batch in enumerate(seen[torch.randint(len(seen), (2000, 256))]):

@@ -20,7 +20,7 @@ class Screen(io.StringIO):
 def written(name, medium, *writes, out=None):
     """What a format makes of these (labels, chunk, stream), and the close."""
     task = SimpleNamespace(name="any")
-    model = SimpleNamespace(medium=medium, options=None, task=task)
+    model = SimpleNamespace(medium=medium, options=None, task=task, pipeline=[task])
     writer = registry().find("formats", name)(out or io.StringIO(), model)
     for write in (*writes, ([], None, None)):
         writer.write(*write)

@@ -72,3 +72,12 @@ def test_no_text_is_lost_at_unusual_characters(model):
 def test_a_word_never_holds_white_space(model):
     text = "中 国人\n民 Nova Pad 和\r\n平"
     assert all(len(word.split()) == 1 for word in words(model, text))
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["www.example.com", "https://example.com/a?b=1", "li.wei@example.cn", "my-shop.com.cn"],
+)
+def test_an_address_is_one_word(model, address):
+    assert address in words(model, f"请访问{address}查看")
+    assert words(model, f"见{address}，谢谢.")[1:3] == [address, "，"]

@@ -48,6 +48,12 @@ def _slot(table: Array, key: int) -> int:
     return slot
 
 
+@inner(forceinline=True)
+def listed_class(codes: Array, plain: Array, listed: Array) -> int:
+    """A word's class, from a `OneHot`'s `plain` and `listed`; -1 if it is not in the list."""
+    return listed[_slot(listed, _key(_extend(np.int64(SEED), codes, plain), LIST)), 1]
+
+
 @kernel(allocates=False)
 def fill(table: Array, keys: Array, values: Array) -> None:
     for i in range(len(keys)):
@@ -84,7 +90,7 @@ def _part(token: Array, tail: bool, kinds: Array, plain: Array, listed: Array) -
         end -= 1
     for size in range(min(end - start, LONGEST_PART), SHORTEST_PART - 1, -1):
         part = token[end - size : end] if tail else token[start : start + size]
-        found = listed[_slot(listed, _key(_extend(np.int64(SEED), part, plain), LIST)), 1]
+        found = listed_class(part, plain, listed)
         if found >= 0:  # a short word is often there by chance, so its class is kept apart
             return 3 * found + (size == end - start) + (size == end - start or size > 4)
     return -1

@@ -43,7 +43,7 @@ def _marks(characters: str) -> Array:
 # A language's `rules` are a row of packed words over a row of what each is. The lowest bits are the
 # length of its second part, if it is really two words.
 SECOND, CLITIC, ORDINAL, ABBREVIATION = 7, 8, 16, 32
-SCHEMES = packed("http https ftp")
+SCHEMES, DOMAINS = packed("http https ftp"), packed("com org net edu gov io cn tw hk")
 WWW = int.from_bytes(b"www")
 STOPS, SINGLES, CLOSERS = _marks(".!?"), _marks('"()[]{}'), _marks(".,;:!?)]}>\"'")
 DECIMAL, IN_NUMBER = _marks(".,"), _marks(".,:/")
@@ -127,6 +127,16 @@ def _address_end(c: Array, k: Array, n: int, i: int) -> int:
     while k[i] <= DIGIT or (_among(c[i], IN_ADDRESS) and k[i + 1] <= DIGIT):
         i += 1
     return i
+
+
+@inner
+def _domain_end(c: Array, k: Array, i: int) -> int:
+    """The end of a bare domain name, such as example.com, whose first letters end at `i`; or 0."""
+    end = 0
+    while (c[i] == DOT or c[i] == HYPHEN) and k[i + 1] <= DIGIT:
+        dot, i = i, _letters_end(k, i + 1)
+        end = i if c[dot] == DOT and _among(_pack(c[dot + 1 : i]), DOMAINS) else end
+    return end
 
 
 @inner
@@ -219,7 +229,16 @@ def _token_length(
     is_run = mode == CHARACTERS_AND_RUNS and k[0] <= DIGIT
     length = _run_end(c, k) if is_run else _character_end(c, k)
     undecided = is_run and k[length - 1] == DIGIT and _among(c[length], DECIMAL)
-    return 0 if is_open and length + undecided >= n else length
+    reach = length
+    while is_run and reach < n and codes[at + reach] < 128:  # an address ends with the ASCII
+        reach += 1
+    if is_open and max(length + undecided, reach) >= n:
+        return 0
+    if reach > length:
+        for i in range(reach, reach + 3):
+            c[i], k[i] = 0, SPACE
+        return max(length, _address_end(c, k, reach, length) or _domain_end(c, k, length))
+    return length
 
 
 @inner

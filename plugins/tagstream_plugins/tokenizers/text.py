@@ -72,7 +72,7 @@ class WordTokenizer(Part):
 class CharacterTokenizer(WordTokenizer):
     """Characters as a reader sees them, with their accents and modifiers.
 
-    With `runs`, Latin words and numbers (5G, 12.5%) are one step each, so nothing can cut them.
+    With `runs`, Latin words, numbers (5G, 12.5%) and web and e-mail addresses are one step each.
     """
 
     name = "character"

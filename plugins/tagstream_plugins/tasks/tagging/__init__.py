@@ -5,6 +5,8 @@ from tagstream_plugins.models import model_path
 
 _MODELS = {
     "en-names": "people's names in English",
+    "en-entities": "people, organisations and places in English",
+    "en-sentences": "English sentences",
     "en-pos": "English parts of speech (Universal POS)",
     "zh-words": "Chinese words",
     "zh-pos": "Chinese words with parts of speech",
@@ -28,6 +30,7 @@ def register_tasks(register: Register) -> None:
     register("names", f"{__name__}.tasks:Names", "find names, or any other spans")
     register("pos", f"{__name__}.tasks:PartsOfSpeech", "give every word a tag")
     register("segment", f"{__name__}.tasks:Segment", "cut unspaced text into words")
+    register("sentences", f"{__name__}.sentences:Sentences", "cut text into sentences")
 
 
 @hookimpl

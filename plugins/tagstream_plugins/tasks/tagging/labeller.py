@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from tagstream.decode import RUN
-from tagstream.jit import FULL, CompiledStep, ends_of, hold, inner, queued, spans_of
+from tagstream.jit import FULL, CompiledStep, codes_of, ends_of, hold, inner, queued, spans_of
 from tagstream.pipeline.labels import SPAN, Label, Labels, Spans
 from tagstream.pipeline.part import Part, State, Steps
 from tagstream_plugins.tasks.tagging.scheme import Scheme
@@ -15,16 +15,18 @@ from tagstream_plugins.tasks.tagging.scheme import Scheme
 Array = np.ndarray
 Moderate = Annotated[float, msgspec.Meta(ge=-100, le=100)]
 
-MAX_SPAN = 64  # steps; a longer span is cut
+MAX_SPAN, MAX_CHARACTERS = 64, 10_000  # steps, by default, and characters; a longer span is cut
 # A stream's memory: the span still open, and how many steps' offsets wait for their runs.
 START, END, TAG, LENGTH, DOUBT, FORCED, HELD, MEMORY = range(8)
 _CERTAIN = 1 << 30  # doubt is kept as a whole number of these parts
+_DOT, _A, _Z = b".az"
 _INT = np.dtype(np.int64)
 
 
 class SpanLabeller(Part):
     """A span's confidence is that of its least certain step, mapped by `calibration`: a slope and
-    an offset on the log odds. With `unspaced`, white space always ends a span."""
+    an offset on the log odds. With `unspaced`, white space always ends a span, and a web or
+    e-mail address is a span alone."""
 
     name = "spans"
     stage = "labeller"
@@ -35,6 +37,7 @@ class SpanLabeller(Part):
         scheme: Scheme
         unspaced: bool = False
         calibration: tuple[Moderate, Moderate] = (1.0, 0.0)
+        max_steps: Annotated[int, msgspec.Meta(ge=1, le=MAX_CHARACTERS)] = MAX_SPAN
 
     @classmethod
     def of(cls, scheme: Scheme, unspaced: bool = False) -> Self:
@@ -63,7 +66,13 @@ class SpanLabeller(Part):
             gather,
             takes=RUN,
             gives=SPAN,
-            tables=(roles, self.unspaced, float(self.slope), float(self.offset)),
+            tables=(
+                roles,
+                self.unspaced,
+                float(self.slope),
+                float(self.offset),
+                self.config.max_steps,
+            ),
             state=[np.zeros(MEMORY, _INT)],
             growing=[np.zeros((waiting, 2), _INT)],
             holds=1,
@@ -103,6 +112,15 @@ class Marking(State):
 
 
 @inner(forceinline=True)
+def _is_address(step: Array) -> bool:
+    """Whether a dot comes before two small letters, as in a domain name."""
+    found = False
+    for i in range(1, len(step) - 2):
+        found |= step[i] == _DOT and _A <= step[i + 1] <= _Z and _A <= step[i + 2] <= _Z
+    return found
+
+
+@inner(forceinline=True)
 def _lengthen(memory: Array, run: Any, tag: int, start: int, end: int) -> None:
     """Add a run to the open span, or open one with it."""
     if not memory[LENGTH]:
@@ -129,7 +147,7 @@ def _close(memory: Array, slope: float, offset: float, table: Array, made: int) 
 @inner
 def gather(
     block: Any, runs: Array, table: Array, roles: Array, unspaced: bool, slope: float,
-    offset: float, memory: Array, held: Array,
+    offset: float, max_steps: int, memory: Array, held: Array,
 ) -> int:  # fmt: skip
     spans, ends, waiting = spans_of(block), ends_of(block), memory[HELD]
     if waiting + len(spans) - len(runs) > len(held):
@@ -144,13 +162,16 @@ def gather(
         start = queued(held, waiting, spans, taken, left)
         end = queued(held, waiting, spans, taken + count - 1, right)
         taken += count
+        if unspaced and end - start > 3 and not (begins and closes):
+            alone = _is_address(codes_of(block)[start - block.base : end - block.base])
+            begins, closes = begins or alone, closes or alone
         while ended < len(ends) and ends[ended] <= run.first:
             ended, begins = ended + 1, True
         if begins or tag != memory[TAG] or (unspaced and start > memory[END]):
             made = _close(memory, slope, offset, table, made)
         if tag >= 0:
             _lengthen(memory, run, tag, start, end)
-        if closes or memory[LENGTH] >= MAX_SPAN:
+        if closes or memory[LENGTH] >= max_steps or end - memory[START] >= MAX_CHARACTERS:
             made = _close(memory, slope, offset, table, made)
     if ended < len(ends):
         made = _close(memory, slope, offset, table, made)

@@ -29,6 +29,18 @@ class WordOptions(TaggingOptions):
 
 
 @dataclass(frozen=True)
+class SegmentOptions(WordOptions):
+    grain: Literal["fine", "coarse", "search"] = option(
+        "fine", "zh-words: fine, coarse (a dictionary's words) or search (both)"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.steps and self.grain != "fine":
+            raise TagstreamError("The marks of `steps` are those of the grain 'fine' only.")
+
+
+@dataclass(frozen=True)
 class Reading:
     layout: str | None = option(None, "the data's layout, if its contents leave that in doubt")
     encoding: str | None = option(None, "the data's encoding, if it is not found")
@@ -120,5 +132,13 @@ class PartsOfSpeech(Tagger):
 
 class Segment(Tagger):
     name = "segment"
-    Options = WordOptions
+    Options = SegmentOptions
     whole = True
+
+    def adapt(self, parts: tuple[Part, ...], options: Any) -> tuple[Part, ...]:
+        parts = super().adapt(parts, options)
+        if options.grain == "fine":
+            return parts
+        from tagstream_plugins.tasks.tagging.grain import Grain
+
+        return (*parts, Grain(parts, options.dictionary or ()))
