@@ -150,6 +150,7 @@ def main() -> None:
     shipped = [
         n for n, e in registry().entries["models"].items() if e.plugin.startswith("tagstream-")
     ]
+    shipped.remove("en-speech-large")  # benchmarks.dictation times it
     with TemporaryDirectory() as scratch:
         table(
             "Units a second through each interface",

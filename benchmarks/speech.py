@@ -1,7 +1,6 @@
 """Word errors, unsaid words, speed and delay, beside PocketSphinx.
 
-Dictation is measured on every fourth LibriSpeech clip. `--full` takes them all, and adds the
-wav2vec2 plugin if it is installed; that needs about ten minutes.
+Dictation is measured on every fourth LibriSpeech clip. `--full` takes them all.
 """
 
 import argparse
@@ -18,7 +17,6 @@ import soxr
 import tagstream
 from benchmarks.harness import table
 from benchmarks.own_words import LEARNT_FROM, learn, speakers
-from tagstream.plugins.registry import registry
 from tagstream_plugins.tasks.speech.evaluation import Clip, align, read_clips, with_noise
 from tagstream_plugins.tasks.speech.shipped import COMMANDS
 from tagstream_plugins.tasks.speech.spoken import DIGITS
@@ -135,9 +133,6 @@ def main() -> None:
         errors, speeds = zip(*(measure(hear, clips) for hear in hearers), strict=True)
         rows.append([name, *errors])
     rows.append(["Dictation speed, times real time", *(f"{speed:.0f}" for speed in speeds)])
-    if arguments.full and "en-wav2vec2" in registry().entries["models"]:
-        errors = measure(ours(tagstream.load("en-wav2vec2")), books)[0]
-        rows.append(["LibriSpeech, the wav2vec2 plugin", errors, ""])
     rows.append(["DSPSpeech-20, own words", own_words(folder / "dspspeech/test.tsv.gz"), ""])
     for name, clips in (("noise", noise), ("LibriSpeech", books)):
         rows.append([f"Unsaid commands in {name}", *(unsaid(hear, clips) for hear in spotters)])

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import tagstream
+
 SHARED = Path(__file__).parents[2] / "shared"
 # A shell's background job ignores Ctrl-C, and so would the commands that tests send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -27,6 +29,17 @@ def shared(require):
     """The folder beside the checkout that holds public data, in data/."""
     require(SHARED.is_dir(), "../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def large(require):
+    """en-speech-large, whose first use downloads 2.4 GB."""
+    model = tagstream.load("en-speech-large")
+    try:
+        model.stream()
+    except tagstream.TagstreamError as error:
+        require(False, f"en-speech-large: {error}")
+    return model
 
 
 @pytest.fixture(scope="session")

@@ -53,6 +53,8 @@ class Format:
     media: ClassVar[tuple[str, ...]] = ("text", "audio", "numbers")
     #: True if each line of the input is a sentence.
     lines = False
+    #: True if people read it, so that the task's `display_options` apply.
+    for_people: ClassVar[bool] = False
 
     def __init__(self, out: TextIO, model: Model, file: str | None = None) -> None:
         self.out, self.model, self.file = out, model, file

@@ -87,7 +87,8 @@ def _final(model: Model, whole: Any) -> None:
             _expect(2, label.start >= settled, f"{label} starts before `settled`, {settled}")
     pending, last = stream.pending(), stream.close()
     _same(2, "pending() changes the stream", [*found, *last], model.tag(whole))
-    _same(2, "pending() is not what closing gives", pending, last)
+    if not any(part.guesses for part in model.pipeline):
+        _same(2, "pending() is not what closing gives", pending, last)
 
     for end in range(0, len(whole), len(whole) // 7 + 1):
         _exact_offsets(model.using(max_lag=end % 3), whole[:end])  # closing always succeeds

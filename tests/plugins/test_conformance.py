@@ -14,8 +14,8 @@ from tagstream_plugins.tokenizers.text import WordTokenizer
 
 @pytest.mark.filterwarnings("error:No sample", "ignore:No calls yet")
 @pytest.mark.parametrize("name", registry().entries["models"])
-def test_every_registered_model_keeps_the_promises(name, require, tmp_path):
-    model = tagstream.load(name)
+def test_every_registered_model_keeps_the_promises(name, require, tmp_path, request):
+    model = request.getfixturevalue("large") if name == "en-speech-large" else tagstream.load(name)
     if model.medium != "audio":
         check(model)
         return

@@ -16,6 +16,7 @@ from tagstream.cli.running import (
     find_format,
     input_paths,
     run,
+    suited,
 )
 from tagstream.errors import TagstreamError
 from tagstream.files import check_writable
@@ -55,6 +56,7 @@ class Tag(Command):
         )
         model, options = model.using(**for_model), build_options(source.Options, for_source)
         output = find_format(arguments.format, model)
+        model = suited(model, output)
         for path in paths:
             opened = source.open(path, options)
             typed = path is None and model.medium == "text" and sys.stdin.isatty()
@@ -132,8 +134,10 @@ class Compile(Command):
         from tagstream.pipeline.warming import warmed
 
         for name in arguments.models or registry().entries["models"]:
-            warmed(tagstream.load(name))
-            say(f"compiled {name}")
+            model = tagstream.load(name)
+            if arguments.models or "downloads" not in model.info:
+                warmed(model)
+                say(f"compiled {name}")
         if internals.uncached:
             raise TagstreamError(
                 "Some kernels could not be cached. Set NUMBA_CACHE_DIR to a folder with room."

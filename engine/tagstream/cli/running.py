@@ -51,6 +51,10 @@ def find_format(name: str | None, model: Model) -> type[Format]:
     return found
 
 
+def suited(model: Model, output: type[Format]) -> Model:
+    return model.using(**model.task.display_options(model)) if output.for_people else model
+
+
 def input_paths(files: list[str]) -> list[Path | None]:
     """None stands for standard input. A missing file is refused before any work is done."""
     paths = [None if file == "-" else Path(file) for file in files or ["-"]]

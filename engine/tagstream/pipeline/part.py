@@ -108,6 +108,8 @@ class Part:
     Config: ClassVar[Any] = dict[str, Any]
     #: True if a blank line leaves its state as new, so that many texts can share one stream.
     forgets: ClassVar[bool] = False
+    #: True if its state's `copy` cuts corners, so that `pending()` is not what closing would give.
+    guesses: bool = False
     #: How many steps it waits for before it gives a step's output.
     look_ahead: int = 0
     #: How many different ids, dimensions or states come in and go out; None if it does not care.

@@ -57,6 +57,10 @@ class Task:
         """What reads this model's files and pipes."""
         return registry().find("sources", self.medium)()
 
+    def display_options(self, model: Model) -> dict[str, Any]:
+        """Stream options to add where people read the labels: subtitles, a terminal, the page."""
+        return {}
+
     def build(self, parts: list[Part], info: dict[str, Any]) -> Model:
         """The model that a loaded file becomes."""
         from tagstream.pipeline.model import Model

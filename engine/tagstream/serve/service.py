@@ -60,6 +60,7 @@ class Service:
                 "task": model.task.name,
                 "medium": model.medium,
                 "options": describe(model.options),
+                "display": model.task.display_options(model),
             }
             for name, model in self.models.items()
         ]
@@ -112,6 +113,7 @@ class Service:
 def _registered() -> Iterable[tuple[str, Model]]:
     for name in registry().entries["models"]:
         try:
-            yield name, warmed(load(name))
+            if "downloads" not in (model := load(name)).info:  # those are served only by name
+                yield name, warmed(model)
         except Exception as error:
             log.warning("The model %r is not served: %s", name, error)

@@ -15,7 +15,7 @@ from starlette.types import Receive, Scope, Send
 
 import tagstream
 from tagstream.channels import Input, Source, to_json
-from tagstream.cli.running import find_format
+from tagstream.cli.running import find_format, suited
 from tagstream.pipeline.model import Model
 from tagstream.plugins.options import build_options
 from tagstream.plugins.registry import registry
@@ -59,7 +59,9 @@ def _array(model: Model, opened: Input) -> Pieces:
 def _formatted(model: Model, opened: Input, name: str) -> Pieces:
     written = io.BytesIO()
     text = io.TextIOWrapper(written, "utf-8", "replace", newline="")
-    for _ in labels_by_block(model, opened, find_format(name or "jsonl", model)(text, model)):
+    output = find_format(name or "jsonl", model)
+    model = suited(model, output)
+    for _ in labels_by_block(model, opened, output(text, model)):
         text.flush()
         yield written.getvalue()
         written.seek(0)

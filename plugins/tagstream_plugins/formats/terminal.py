@@ -27,6 +27,7 @@ _WORD = re.compile(r"\n| |[^ \n]+")
 
 
 class Terminal(Format):
+    for_people = True
     #: From 0 to 1, shown as a meter under the text.
     level: float | None = None
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tagstream.channels import Command, Input, printable
 from tagstream.cli.flags import add_flags, given, registered
 from tagstream.cli.notices import say
-from tagstream.cli.running import add_format_flag, add_then_flag, chained, find_format, run
+from tagstream.cli.running import add_format_flag, add_then_flag, chained, find_format, run, suited
 from tagstream.errors import TagstreamError
 
 if TYPE_CHECKING:
@@ -52,8 +52,9 @@ class Listen(Command):
         microphone = Microphone(arguments.device, arguments.seconds, report_loss)
         model = chained(arguments)
         [options] = given(arguments, model.task.Options, subject=arguments.model)
-        model = ready_for(microphone, model, **options)
-        out = find_format(arguments.format, model)(sys.stdout, model)
+        output = find_format(arguments.format, model)
+        model = ready_for(microphone, suited(model.using(**options), output))
+        out = output(sys.stdout, model)
         with microphone:
             say(f"listening to {microphone.device['name']!r} at {microphone.rate} Hz; Ctrl-C stops")
             run(model, Input(_metered(microphone, out)), out)

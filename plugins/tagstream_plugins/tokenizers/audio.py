@@ -6,10 +6,10 @@ from typing import Annotated, Any, Self
 
 import msgspec
 import numpy as np
-import soxr
 
 from tagstream.jit import kernel
 from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
+from tagstream_plugins.tokenizers.resampling import Resampler
 from tagstream_plugins.tokenizers.samples import MAX_RATE, MIN_RATE, Mixer, SampleReader
 
 Rate = Annotated[int, msgspec.Meta(ge=MIN_RATE, le=MAX_RATE)]
@@ -60,15 +60,15 @@ class AudioState(State):
         self.settled = self.origin = self.reader.count / self.rate
         self.first_step = self.steps
         self.held = np.zeros(1)  # the next frame's samples so far, after the one before them
-        self.resampler: soxr.ResampleStream | None = None
+        self.resampler: Resampler | None = None
 
     def push(self, chunk: Any, flush: bool) -> Steps:
         config, seconds = self.part.config, self.part.step_seconds
         samples = self.mixer.mix(self.reader.read(chunk))
         if self.rate != config.rate:
             if self.resampler is None:
-                self.resampler = soxr.ResampleStream(self.rate, config.rate, 1, "float64")
-            samples = self.resampler.resample_chunk(samples, last=flush)
+                self.resampler = Resampler(self.rate, config.rate)
+            samples = self.resampler.resample(samples, flush)
         if config.padding:
             samples = self._pad(samples, flush)
         done = self.steps - self.first_step
@@ -92,7 +92,7 @@ class AudioState(State):
         return np.pad(samples, (0 if begun else silence, silence if flush else 0))
 
     def copy(self) -> Self:
-        # A resampler cannot be copied, so the twin lacks the few milliseconds inside it.
+        # A resampler is dear to copy, so the twin lacks the few milliseconds inside it.
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), resampler=None)
         twin.reader, twin.mixer = copy.copy(self.reader), copy.copy(self.mixer)

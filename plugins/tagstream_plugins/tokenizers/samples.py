@@ -21,6 +21,7 @@ _PACKED = (b"fLaC", b"OggS", b"ID3\3", b"ID3\4", b"FORM", b"\x1aE\xdf\xa3")
 _NOTHING = np.empty(0)
 # By kind and size: the value of silence, and of one unit.
 _INTEGERS = {("i", 2): (0, 2.0**-15), ("i", 4): (0, 2.0**-31), ("u", 1): (128, 2.0**-7)}
+_SAME_CHANNELS = "Audio must have the same number of channels throughout."
 _FADE = 1 - 2.0**-15  # of the mixer's sums, a sample
 
 
@@ -37,13 +38,15 @@ class SampleReader:
         check_within("channels", self.channels, 1, MAX_CHANNELS)
         self.odd_bytes, self.count = b"", 0
 
-    def read(self, chunk: Any) -> np.ndarray:
-        """(samples,) or (samples, channels)."""
+    def read(self, chunk: Any, channels: int = 0) -> np.ndarray:
+        """(samples,) or (samples, channels). If `channels` is given, there must be so many."""
         if chunk is None:
             return _NOTHING
         if isinstance(chunk, memoryview) and chunk.itemsize == 1:
             chunk = chunk.tobytes()
         samples = to_floats(self._decode(chunk) if isinstance(chunk, bytes | bytearray) else chunk)
+        if channels and samples.size != channels * len(samples):
+            raise TagstreamError(_SAME_CHANNELS)
         self.count += len(samples)
         return samples
 
@@ -85,7 +88,7 @@ def to_floats(audio: Any) -> np.ndarray:
     try:
         given = np.asarray(audio)
     except ValueError as error:
-        raise TagstreamError("Audio must have the same number of channels throughout.") from error
+        raise TagstreamError(_SAME_CHANNELS) from error
     kind, size = given.dtype.kind, given.dtype.itemsize
     if given.ndim not in (1, 2) or not (kind == "f" or (kind, size) in _INTEGERS):
         found = f"{given.dtype}{list(given.shape)}" if given.ndim else type(audio).__name__

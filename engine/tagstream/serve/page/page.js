@@ -125,7 +125,7 @@ async function speak() {
   const mono = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
   const node = new AudioWorkletNode(context, "microphone", mono);
   stream?.end();
-  const own = (stream = new Stream({ rate: context.sampleRate }));
+  const own = (stream = new Stream({ ...chosen().display, rate: context.sampleRate }));
   node.port.onmessage = ({ data }) => {
     own.seconds += data.length / context.sampleRate;
     own.send(data);

@@ -2,6 +2,8 @@
 
 from tagstream.plugins.hooks import Register, hookimpl
 
+_FILTERS = "tagstream_plugins.filters"
+
 
 @hookimpl
 def register_parts(register: Register) -> None:
@@ -12,6 +14,8 @@ def register_parts(register: Register) -> None:
     register("own-words", f"{__name__}.own_words.scorer:WordScorer", "scorer: your own words")
     register("word-graph", "tagstream.decode.graph:WordGraph", "decoder: words joined by a bigram")
     register("spoken-words", f"{__name__}.labeller:SpokenWords", "labeller: words with their times")
+    register("stretches", f"{__name__}.large.stretches:Stretches", "labeller: Parakeet's words")
+    register("punctuation", f"{_FILTERS}.punctuation:Punctuation", "filter: capitals and marks")
 
 
 @hookimpl
@@ -24,3 +28,4 @@ def register_models(register: Register) -> None:
     register("en-digits", f"{__name__}.shipped:digits", "spoken English digits, zero to nine")
     register("en-commands", f"{__name__}.shipped:commands", "ten spoken commands: yes, no, stop...")
     register("en-speech", f"{__name__}.shipped:dictation", "English dictation")
+    register("en-speech-large", f"{__name__}.large:dictation", "accurate dictation; a download")

@@ -4,7 +4,7 @@ import csv
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, cycle
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,8 @@ from tagstream.pipeline.task import Report
 from tagstream.reports.calibration import calibration_error
 from tagstream_plugins.sources.audio import SUFFIXES, read_audio
 from tagstream_plugins.tasks.speech.lexicon import Lexicon
+from tagstream_plugins.tasks.speech.spoken import spoken_words
+from tagstream_plugins.tasks.speech.transcripts import is_dictation
 from tagstream_plugins.tokenizers.samples import to_mono
 
 LIVE_SECONDS, LIVE_BLOCK = 120, 0.01  # how much is heard again for the delay, and in what blocks
@@ -34,23 +36,19 @@ class Clip(NamedTuple):
 
 def evaluate(model: Model, data: Iterable[Any]) -> Report:
     """`data` holds indexes, recordings, folders of them, or (samples, rate, text)."""
-    lexicon = Lexicon(model.parts[-2], model.parts[-1])
-    graph: Any = next((part for part in model.pipeline if part.stage == "decoder"), lexicon.graph)
-    rejects = graph.config.unknown is not None or UNKNOWN in graph.arrays["spelt"]
-    entries = getattr(model.pipeline[-1], "listed", graph.words[len(MARKERS) :])
-    known = {word for entry in entries if rejects for word in lexicon.split(entry)}
+    split, known = _vocabulary(model)
     counts: Counter[str] = Counter()
     stated, right, delays, live, other_seconds = [], [], [], 0.0, 0.0
     for clip in chain.from_iterable(map(read_clips, data)):
         labels, seconds = model.tag(clip.samples, rate=clip.rate), len(clip.samples) / clip.rate
-        said, parts = lexicon.split(clip.text), [lexicon.split(label.text) for label in labels]
+        said, parts = split(clip.text), [split(label.text) for label in labels]
         heard = list(chain.from_iterable(parts))
         edits, matched = align(said, heard)
         flags = iter(matched)
         right += [all([next(flags) for _ in words]) for words in parts]  # noqa: C419
         stated += [label.confidence for label in labels]
         counts.update(clips=1, forced=sum(label.forced for label in labels))
-        if not said or (rejects and not known.issuperset(said)):
+        if not said or (known and not known.issuperset(said)):
             counts["unsaid"] += (Counter(heard) - Counter(said)).total()
             other_seconds += seconds
             continue
@@ -73,6 +71,18 @@ def evaluate(model: Model, data: Iterable[Any]) -> Report:
     report["forced"] = counts["forced"] / max(len(stated), 1)
     report["calibration_error"] = calibration_error(stated, right)
     return report
+
+
+def _vocabulary(model: Model) -> tuple[Callable[[str], list[str]], set[str]]:
+    """How it cuts text into words, and all that it listens for; nothing, if that is any word."""
+    if is_dictation(model.pipeline):
+        return spoken_words, set()
+    lexicon = Lexicon(model.parts[-2], model.parts[-1])
+    graph: Any = next((part for part in model.pipeline if part.stage == "decoder"), lexicon.graph)
+    rejects = graph.config.unknown is not None or UNKNOWN in graph.arrays["spelt"]
+    entries = getattr(model.pipeline[-1], "listed", graph.words[len(MARKERS) :])
+    known = {word for entry in entries if rejects for word in lexicon.split(entry)}
+    return lexicon.split, known
 
 
 def live_delays(model: Model, clip: Clip) -> list[float]:

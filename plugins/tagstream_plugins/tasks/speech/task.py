@@ -48,6 +48,9 @@ class SpeechOptions(Options):
     threshold: float | None = option(
         None, "leave out labels with a lower confidence", within=(0, 1)
     )
+    written: bool | None = option(None, "capitals, punctuation and digits (default: in captions)")
+    redact: bool = option(False, "replace personal data with placeholders such as [PHONE]")
+    split_channels: bool = option(False, "hear each channel by itself, as the sides of a call")
 
 
 @dataclass(frozen=True)
@@ -83,10 +86,19 @@ class Speech(Task):
 
         return evaluate(model, data)
 
+    def display_options(self, model: Model) -> dict[str, Any]:
+        from tagstream_plugins.tasks.speech.transcripts import is_dictation
+
+        undecided = getattr(model.options, "written", False) is None
+        return {"written": True} if undecided and is_dictation(model.pipeline) else {}
+
     def adapt(self, parts: tuple[Part, ...], options: Any) -> tuple[Part, ...]:
+        from tagstream_plugins.tasks.speech import transcripts
         from tagstream_plugins.tasks.speech.commands.listening import listening
 
-        return listening(parts, options)
+        if options.split_channels:
+            return transcripts.split(self, parts, options)
+        return transcripts.with_filters(listening(parts, options), options)
 
 
 def _may_be_text(item: Any) -> bool:

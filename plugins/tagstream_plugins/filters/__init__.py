@@ -1,0 +1,1 @@
+"""Filters: labels in, labels out."""
