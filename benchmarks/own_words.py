@@ -15,7 +15,7 @@ from benchmarks.harness import data_folder, table
 from tagstream_plugins.tasks.speech.evaluation import align, read_clips
 
 RATE, LEARNT_FROM = 16_000, 3
-THRESHOLDS = (0.0, 0.95)
+THRESHOLDS = (None, 0.0)
 
 
 def speakers(index):
@@ -104,7 +104,14 @@ def main():
     table(
         f"Ten of the words taught: errors in {ours['words'] // 2} recordings of each kind",
         ["threshold", "Taught words missed or mistaken", "Untaught words accepted"],
-        [[threshold, ours[threshold, True], ours[threshold, False]] for threshold in THRESHOLDS],
+        [
+            [
+                "default" if threshold is None else threshold,
+                ours[threshold, True],
+                ours[threshold, False],
+            ]
+            for threshold in THRESHOLDS
+        ],
     )
 
 

@@ -1,6 +1,6 @@
 """Grammars, near misses, wake words and guessed pronunciations, on the test splits.
 
-    python -m benchmarks.voice_control [DATA] [--only PART ...]
+    python -m benchmarks.voice_control [DATA] [--only PART ...] [--every N]
 
 All of it takes a few minutes; the part `speed` takes a few seconds.
 """
@@ -47,7 +47,7 @@ def texts(model: tagstream.Model, samples: np.ndarray, tag: str | None = None) -
     return [label.text for label in model.tag(samples) if tag in (None, label.tag)]
 
 
-def speed(speech: Path) -> Rows:
+def speed(speech: Path, every: int) -> Rows:
     """First, so that the memory is the grammar's."""
     grammar, clips = (
         voices.household(),
@@ -79,12 +79,12 @@ def speed(speech: Path) -> Rows:
         )
 
 
-def orders(speech: Path) -> Rows:
+def orders(speech: Path, every: int) -> Rows:
     model = using(grammar=speech / "coffee/grammar.yaml")
     for noise in (None, 12, 6):
         heard = [
             ([label.extra["slots"] for label in model.tag(samples)], slots)
-            for slots, samples in voices.orders(speech, "test", noise)
+            for slots, samples in voices.orders(speech, "test", noise)[::every]
         ]
         right, wrong = (a == [b] for a, b in heard), sum(a not in ([], [b]) for a, b in heard)
         yield (
@@ -93,8 +93,10 @@ def orders(speech: Path) -> Rows:
         )
 
 
-def unsaid(speech: Path) -> Rows:
-    clips = [c for name in OTHER_SPEECH[:2] for c in clips_of(speech / name / "test.tsv.gz")]
+def unsaid(speech: Path, every: int) -> Rows:
+    clips = [c for name in OTHER_SPEECH[:2] for c in clips_of(speech / name / "test.tsv.gz")][
+        ::every
+    ]
     for name, grammar in (
         ("coffee", speech / "coffee/grammar.yaml"),
         ("Home Assistant's", voices.household()),
@@ -107,7 +109,7 @@ def unsaid(speech: Path) -> Rows:
         )
 
 
-def near(speech: Path) -> Rows:
+def near(speech: Path, every: int) -> Rows:
     listed = voices.listed_commands("test")
     model = using(phrases=listed)
     heard = [(said, texts(model, samples)) for said, samples in voices.near_misses("test")]
@@ -118,10 +120,10 @@ def near(speech: Path) -> Rows:
     yield "Listed commands lost", share(found != [said] for said, found in heard if said in listed)
 
 
-def wake(speech: Path) -> Rows:
+def wake(speech: Path, every: int) -> Rows:
     model, peer = using(wake=WAKE_WORDS), _peer()
     for talk in (None, 20, 10):
-        clips = voices.wake_words(speech, "test", talk)
+        clips = voices.wake_words(speech, "test", talk)[::every]
         missed = [(word, word not in texts(model, samples, "wake")) for word, samples in clips]
         behind = f"talk {talk} dB quieter" if talk else "quiet"
         yield f"Wake words missed, {behind}", share(miss for _, miss in missed)
@@ -132,17 +134,17 @@ def wake(speech: Path) -> Rows:
         )
 
 
-def false_wakes(speech: Path) -> Rows:
+def false_wakes(speech: Path, every: int) -> Rows:
     model, found, length = using(wake=WAKE_WORDS), [], 0.0
     for index in (speech / name / "test.tsv.gz" for name in OTHER_SPEECH):
-        clips = list(read_clips(index))
+        clips = list(read_clips(index))[::every]
         found += [word for clip in clips for word in texts(model, clip.samples, "wake")]
         length += minutes(clips)
     yield f"False wakes in {length:.0f} minutes of other speech", f"{len(found)} {found or ''}"
 
 
-def single(speech: Path) -> Rows:
-    clips, digits = clips_of(speech / "commands/test.tsv.gz"), tagstream.load("en-digits")
+def single(speech: Path, every: int) -> Rows:
+    clips, digits = clips_of(speech / "commands/test.tsv.gz")[::every], tagstream.load("en-digits")
     both = DIGITS + COMMANDS
     for name, model, words in (
         ("digits", digits, DIGITS),
@@ -152,14 +154,14 @@ def single(speech: Path) -> Rows:
             f"Speech Commands wrong or lost, {name}",
             share(texts(model, c.samples) != [c.text] for c in clips if c.text in words),
         )
-    others = [c for c in read_clips(speech / "dspspeech/test.tsv.gz") if c.text.isascii()]
+    others = [c for c in read_clips(speech / "dspspeech/test.tsv.gz") if c.text.isascii()][::every]
     yield (
         "DSPSpeech's English words taken for digits",
         share(texts(digits, c.samples) for c in others),
     )
     coffee = (
         using(grammar=speech / "coffee/grammar.yaml"),
-        clips_of(speech / "coffee/test.tsv.gz")[:20],
+        clips_of(speech / "coffee/test.tsv.gz")[:8],
     )
     for name, (model, said) in {
         "one-word commands": (using(), [c for c in clips if c.text in COMMANDS][::4]),
@@ -169,7 +171,7 @@ def single(speech: Path) -> Rows:
         yield f"Median delay from the last word's end, {name}", f"{np.median(delays):.2f} s"
 
 
-def guesses(speech: Path) -> Rows:
+def guesses(speech: Path, every: int) -> Rows:
     ways: dict[str, list[str]] = {}
     for word, way in read_entries(speech / "text/cmudict.dict.gz"):
         if is_held_out(word):
@@ -177,7 +179,7 @@ def guesses(speech: Path) -> Rows:
     guess = shipped_guesser().guess
     yield (
         "Held-out CMUdict words guessed exactly",
-        share(guess(word)[0] in own for word, own in ways.items()),
+        share(guess(word)[0] in own for word, own in list(ways.items())[::every]),
     )
 
 
@@ -206,10 +208,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth clip")
     arguments = parser.parse_args()
     for name in arguments.only:
         table(
-            f"Voice control: {name}", ["", "Result"], list(parts[name](arguments.data / "speech"))
+            f"Voice control: {name}",
+            ["", "Result"],
+            list(parts[name](arguments.data / "speech", arguments.every)),
         )
 
 

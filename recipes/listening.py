@@ -32,7 +32,6 @@ from tagstream_plugins.tasks.speech.task import SpeechOptions
 Scored = tuple[Any, np.ndarray, Steps]  # what was said, its scores and its steps
 Sets = dict[str, list[Scored]]
 
-UNLABELLED = 600  # clips of Common Voice, about 45 minutes, in which nothing should wake
 # Other wake words, which nobody says, give more examples of what speech is mistaken for.
 WAKE_WORDS = (
     "alexa",
@@ -44,7 +43,7 @@ WAKE_WORDS = (
     "athena",
 )
 WEIGHTS = (1, 1, 1.5)  # of near misses accepted, listed commands lost and orders wrong
-MARGIN = 0.3  # log odds between the likeliest false wake and the threshold
+MARGIN = 0.2  # log odds between the likeliest false wake and the threshold
 
 
 def score(clips: Iterable[tuple[Any, np.ndarray]]) -> list[Scored]:
@@ -63,12 +62,11 @@ def score(clips: Iterable[tuple[Any, np.ndarray]]) -> list[Scored]:
 
 
 def score_all(speech: Path) -> Sets:
-    unlabelled = read_clips(speech / "commonvoice/train-unlabelled.tsv.gz")
     other = [
         read_clips(speech / name / "dev.tsv.gz")
         for name in ("librispeech", "commonvoice", "commands")
     ]
-    talk = itertools.chain(*other, itertools.islice(unlabelled, UNLABELLED))
+    talk = itertools.chain(*other)
     clips = {"near": near_misses("dev"), "talk": ((clip.text, clip.samples) for clip in talk)}
     clips |= {f"orders {noise}": orders(speech, "dev", noise) for noise in (None, 12, 6)}
     clips |= {f"wake {talk}": wake_words(speech, "dev", talk) for talk in (None, 20, 10)}
@@ -116,10 +114,10 @@ def fit_allowance(sets: Sets, speech: Path) -> tuple[float, float, float]:
             np.mean([found != [said] for said, found in slots]),
         ]
 
-    grid = itertools.product((1.0, 2.0, 3.0, 4.5, 6.0), (0.0, 0.25, 0.5), np.arange(2, 9) / 10)
+    grid = itertools.product((2.0, 2.5, 3.0, 3.5, 4.0), (0.0, 1.0, 2.0), (0.1, 0.25, 0.5))
     best = min(grid, key=lambda allowance: np.dot(errors(allowance), WEIGHTS))
     print(f"allowance {best}: accepted, lost, orders wrong", np.round(errors(best), 3))
-    return best[0], best[1], float(best[2])
+    return best
 
 
 class _Noting(Waking):
@@ -129,7 +127,7 @@ class _Noting(Waking):
 
     def clues(self, found: Label, past: slice) -> Clues:
         self.noted.append((found.text, super().clues(found, past)))
-        return Clues(0, 0, 0, 0)
+        return Clues(0, 0, 0, 0, 0)
 
 
 def candidates(clips: list[Scored]) -> list[tuple[str, list[tuple[str, Clues]]]]:
@@ -150,8 +148,8 @@ def fit_waking(sets: Sets) -> tuple[float, ...]:
         for name, clips in said.items()
     }
     true = np.array([max(clues) for clips in own.values() for clues in clips if clues])
-    # Each counts again as if a command followed without a pause.
-    true = np.vstack([true, true * Clues(1, 1, 1, 0)])
+    # A quarter count again as if a command followed without a pause.
+    true = np.vstack([true, true[::4] * Clues(1, 1, 1, 0, 1)])
     talk = [
         (text if isinstance(text, str) else "", *rest)
         for name in ("talk", "orders None")
@@ -161,7 +159,7 @@ def fit_waking(sets: Sets) -> tuple[float, ...]:
         [c for text, noted in candidates(talk) for word, c in noted if word not in text]
     )
     x = np.vstack([true, -false])
-    weights = minimize(lambda w: np.logaddexp(0, -x @ w).sum() + w @ w / 20, np.zeros(4)).x
+    weights = minimize(lambda w: np.logaddexp(0, -x @ w).sum() + w @ w / 20, np.zeros(5)).x
     weights[0] -= (false @ weights).max() + MARGIN
     for name, clips in own.items():
         print(f"{name}: missed", np.mean([all(c @ weights < 0 for c in clues) for clues in clips]))

@@ -32,6 +32,12 @@ class SpokenWords(Part):
     @dataclass(frozen=True)
     class Config:
         threshold: Annotated[float, Meta(ge=0, le=1)] = 0.0
+        #: How long each word usually takes, and the log odds that it gains for each unit of
+        #: log(its duration / that). A word that matches only part of another is too short.
+        usual_seconds: dict[str, Annotated[float, Meta(gt=0, le=1000)]] = field(
+            default_factory=dict
+        )
+        duration: Score = 0.0
         #: The name of each of the scorer's columns, as the dictionary and users spell with them.
         phones: tuple[str, ...] = ()
         #: Settings of the graph that change when it listens for a list of phrases.
@@ -46,11 +52,11 @@ class SpokenWords(Part):
         #: whether it finds them within other speech.
         phrases: tuple[str, ...] = ()
         within: bool = False
-        #: The strain that a command's word may have: a base, and more for each phone of the word
-        #: and for each of the whole command.
-        allowance: Allowance = (2.0, 0.0, 0.5)
+        #: The strain that a command's words may have: a base, more for each slot,
+        #: and more for each phone by which the command is long.
+        allowance: Allowance = (2.5, 2.0, 0.25)
         #: A wake word's log odds: the weights of its `Clues`.
-        waking: tuple[Score, Score, Score, Score] = (-3.0, 2.0, 4.0, 2.0)
+        waking: tuple[Score, Score, Score, Score, Score] = (2.6, 2.7, 3.3, 0.6, 8.9)
 
     @classmethod
     def of(
@@ -85,6 +91,14 @@ class SpokenWords(Part):
     def start(self, options: Any) -> "Timing":
         chosen = getattr(options, "threshold", None)
         return Timing(self, self.config.threshold if chosen is None else chosen)
+
+
+def logit(chance: float) -> float:
+    return math.log(max(chance, 1e-7) / max(1 - chance, 1e-7))
+
+
+def sigmoid(odds: float) -> float:
+    return 1 / (1 + math.exp(min(-odds, 500)))
 
 
 class Heard(NamedTuple):
@@ -122,11 +136,14 @@ class Timing(State):
         return labels
 
     def take(self, heard: Heard) -> list[Label]:
-        if heard.word == UNKNOWN or heard.confidence < self.threshold:
+        text, confidence, config = self.part.words[heard.word], heard.confidence, self.part.config
+        if usual := config.usual_seconds.get(text):
+            stretch = max(heard.end - heard.start, 0.01) / usual
+            confidence = sigmoid(logit(confidence) + config.duration * math.log(stretch))
+        if heard.word == UNKNOWN or confidence < self.threshold:
             return []
-        text = self.part.words[heard.word]
         tag = "phrase" if " " in text else "word"
-        return [Label(text, tag, heard.start, heard.end, heard.confidence, heard.forced)]
+        return [Label(text, tag, heard.start, heard.end, confidence, heard.forced)]
 
     def held_since(self) -> float:
         """Where the first word starts that has been taken but may yet give a label."""

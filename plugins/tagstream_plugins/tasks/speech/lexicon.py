@@ -18,6 +18,7 @@ MAX_WAYS = 32
 HISSING, VOICELESS = {"S", "Z", "SH", "ZH", "CH", "JH"}, {"P", "T", "K", "F", "TH"}
 _CAPITALS = re.compile(r"\b[A-Z]{2,6}(?=s?\b)")
 _NO_ONSET = re.compile("[^aeiousy][^aeiouyhlrw'][aeiouy]")  # as in "hvac" and "xbox"
+_SILENT = re.compile("[ao]lm|[fs]ten")
 SHORT = 4  # an unknown word of up to this many letters may be an acronym, in any case
 
 
@@ -77,11 +78,18 @@ class Lexicon:
         if word not in self.found:
             self.found[word] = self._look_up(word) or self._look_up(without_accents(word))
         known = self.found[word] or self._inflected(word)
-        if not self.guessing or (known and word not in self.capitals):
+        if not self.guessing:
             return known
+        if known and word not in self.capitals:
+            return known + [way for way in self._as_spelt(word) if way not in known]
         if word not in self.guesses:
             self.guesses[word] = self._guess(without_accents(word), bool(known))
         return known + [way for way in map(self._columns, self.guesses[word]) if way not in known]
+
+    def _as_spelt(self, word: str) -> Ways:
+        """Many say a letter that the dictionary leaves silent, as in "almond" and "often"."""
+        guesses = shipped_guesser().guess(word) if _SILENT.search(word) else []
+        return [way for way in map(self._columns, guesses) if min(way) >= 0]
 
     def _guess(self, word: str, is_known: bool) -> list[str]:
         """From its letters, from two words that it joins, and letter by letter."""

@@ -43,6 +43,7 @@ def split(task: Task, parts: tuple[Part, ...], options: Any) -> tuple[Part, ...]
 def is_dictation(pipeline: tuple[Part, ...]) -> bool:
     """Whether it hears any English, and not only a list or a user's own words."""
     *_, decoder, labeller = (part for part in pipeline if part.stage != "filter")
+    decoder, labeller = getattr(labeller, "listener", (decoder, labeller))  # behind a wake word
     if isinstance(decoder, WordGraph):
         rejects = decoder.config.unknown is not None or UNKNOWN in decoder.arrays["spelt"]
         return bool(getattr(labeller.config, "phones", None)) and not rejects

@@ -25,7 +25,7 @@ UNHEARD = -20.0  # the log probability, in dictation, of a word that only the gr
 
 
 # Of the search, beyond the model's own settings for phrases.
-SLACK, HUSH = 1.5, 2.0
+SLACK, HUSH = 3.0, 2.0
 PATIENCE = 300  # steps beyond `max_lag` for which a command's words may stay open
 DICTATION = {"weight": 1.5, "insertion": 0.0, "max_active": 1000}
 WAKING = Costs(unknown=-4.5, opening=0.0, leaving=-4.0, entering=0.0, onward=0.0, choice=0.0)

@@ -11,19 +11,12 @@ from tagstream.pipeline.labels import Label
 from tagstream.pipeline.part import Part
 from tagstream_plugins.tasks.speech.commands.grammar import WILDCARD, Grammar
 from tagstream_plugins.tasks.speech.commands.parsing import Parser, Reading
-from tagstream_plugins.tasks.speech.labeller import Allowance, Heard, Timing
+from tagstream_plugins.tasks.speech.labeller import Allowance, Heard, Timing, logit, sigmoid
 
 MAX_STEPS, MAX_WORDS = 1000, 100  # in an utterance
-FEWEST_PHONES = 12  # a shorter command has the allowance of one this long
+SHORT = 14  # the phones of a command up to which its allowance does not grow
+ALONE = 3.0  # times the allowance for a word alone, which has no others to hide a bad fit among
 STEEP = 12.0  # log odds between no strain and all that is allowed
-
-
-def logit(chance: float) -> float:
-    return math.log(max(chance, 1e-7) / max(1 - chance, 1e-7))
-
-
-def sigmoid(odds: float) -> float:
-    return 1 / (1 + math.exp(min(-odds, 500)))
 
 
 class Commands(Part):
@@ -51,22 +44,20 @@ class Commands(Part):
         self.allowance, self.threshold, self.within = allowance, threshold, within
         self.takes, self.look_ahead = len(self.words), MAX_STEPS
 
-    def judge(self, words: list[Heard], gap: float) -> float:
-        """How sure it is of a command with these words, and the strain `gap` after them.
+    def judge(self, words: list[Heard], gap: float, slots: int) -> float:
+        """How sure it is of a command with these words and slots, and the strain `gap` after it.
 
-        Together they must sound right, and no one may be strained beyond its allowance. That grows
-        with the command, as among many words one is likely to be slurred.
+        Together the words must sound right, and none may be strained beyond the allowance. That
+        grows with the command, as among many words one is likely to be slurred, and with its
+        slots, whose values have already beaten the others that might have been meant.
         """
-        base, of_word, of_all = self.allowance
-        phones = [int(self.phones[heard.word]) for heard in words]
-        least = base + of_all * max(sum(phones), FEWEST_PHONES)
-        strains = [
-            strain_of(h.background) / (least + of_word * n)
-            for h, n in zip(words, phones, strict=True)
-        ]
+        base, of_slot, of_phone = self.allowance
+        phones = sum(int(self.phones[heard.word]) for heard in words)
+        allowed = base + of_slot * slots + of_phone * max(phones - SHORT, 0)
+        allowed *= ALONE if len(words) == 1 else 1
+        strain = max(gap, *(strain_of(heard.background) for heard in words))
         odds = sum(logit(heard.confidence) for heard in words) / len(words)
-        worst = max(*strains, gap / least)
-        return sigmoid(odds) * sigmoid(STEEP * (1 - worst))
+        return sigmoid(odds) * sigmoid(STEEP * (1 - strain / allowed))
 
     def start(self, options: Any) -> "Hearing":
         chosen = getattr(options, "threshold", None)
@@ -125,7 +116,8 @@ class Hearing(Timing):
                 for at in range(one.start, one.end)
             }
             own = [held[at] for at in range(first, last) if at not in dictated] or held[first:last]
-            confidence = part.judge(own, strain_of(end.background) if end and ends else 0.0)
+            slots = sum(one.slot.start != WILDCARD for one in reading.filled if one.slot.name)
+            confidence = part.judge(own, strain_of(end.background) if end and ends else 0.0, slots)
             if confidence >= self.threshold:
                 labels.append(_label(held, parser.words, first, last, reading, confidence))
         whole = len(labels) == len(found) and sum(b - a for a, b, _ in found) == len(held)

@@ -9,7 +9,8 @@ import numpy as np
 from tagstream.ngram import END, UNKNOWN
 from tagstream.pipeline.labels import Label
 from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
-from tagstream_plugins.tasks.speech.commands.labeller import MAX_STEPS, Commands, logit, sigmoid
+from tagstream_plugins.tasks.speech.commands.labeller import MAX_STEPS, Commands
+from tagstream_plugins.tasks.speech.labeller import logit, sigmoid
 
 TAG = "wake"
 # In seconds: how long it waits for speech, the pause that ends it, and the least that counts.
@@ -17,6 +18,7 @@ WAIT, PAUSE, BRIEF = 5.0, 0.7, 0.2
 # Seconds around a wake word that should be quieter than it, but for edges that may be its own.
 BEFORE, AFTER, EDGE = 0.4, 0.22, 0.08
 CONTRAST = 25.0  # decibels; any more tells nothing
+DELIBERATE = 0.7  # seconds. Speech that only sounds like a wake word is mostly quicker.
 KEPT = 200  # steps of the past
 _SPOTTING = SimpleNamespace(max_lag=40, threshold=0.0)
 
@@ -28,6 +30,7 @@ class Clues(NamedTuple):
     match: float  # the log odds that its sound gives
     before: float  # by how much it is louder than what came before, from 0 to 1
     after: float
+    duration: float  # the log of its share of DELIBERATE
 
 
 class WakeGate(Part):
@@ -125,8 +128,9 @@ class Waking(State):
         own = max(loudest(found.start, found.end), -100)
         before = own - loudest(found.start - BEFORE, found.start - EDGE)
         after = own - loudest(found.end + EDGE, found.end + AFTER)
-        contrasts = (min(max(side / CONTRAST, 0.0), 1.0) for side in (before, after))
-        return Clues(1.0, logit(found.confidence), *contrasts)
+        before, after = (min(max(side / CONTRAST, 0.0), 1.0) for side in (before, after))
+        share = min(max(found.end - found.start, 0.01) / DELIBERATE, 1.0)
+        return Clues(1.0, logit(found.confidence), before, after, math.log(share))
 
     def _wake(self, found: Label, past: slice, end: bool) -> None:
         """Go back to just after the wake word, which was certain only later."""

@@ -17,13 +17,13 @@ from tagstream.ngram import NGram
 from tagstream.pipeline.model import Model
 from tagstream_plugins.features.mfcc import Mfcc
 from tagstream_plugins.tasks.speech.labeller import SpokenWords
-from tagstream_plugins.tasks.speech.own_words.learning import Frames, Learnt, learn
+from tagstream_plugins.tasks.speech.own_words.learning import FRAMES_A_STATE, Frames, Learnt, learn
 from tagstream_plugins.tasks.speech.own_words.scorer import WordScorer
 from tagstream_plugins.tasks.speech.own_words.takes import RATE, Take, find_word
 
 MAX_WORD_SECONDS = 5
 FILLERS = 16
-THRESHOLD = 0.9
+JUDGING: dict[str, Any] = {"threshold": 0.3, "duration": 6.16}
 LANGUAGES = {"HIRAGANA": "ja", "KATAKANA": "ja", "HANGUL": "ko", "CJK": "zh", "CYRILLIC": "ru"}
 LANGUAGES |= {"GREEK": "el", "HEBREW": "he", "ARABIC": "ar", "DEVANAGARI": "hi", "THAI": "th"}
 PADDING = 12  # steps in which a word that was cut off can reach its last state
@@ -46,7 +46,7 @@ SEARCH: dict[str, Any] = {
     "insertion": -8,
     "beam": 30,
     "max_active": 2000,
-    "calibration": (2.3, 0.33, -4.0, 0.0),
+    "calibration": (4.56, 0.03, -7.7, 0.0),
 }
 
 
@@ -62,7 +62,10 @@ def build(
     graph = WordGraph.of(
         spellings, bigram, units=scorer.gives, topology="hmm", silence=0, longest=longest, **SEARCH
     )
-    parts = [mfcc.tokenizer(PADDING), mfcc, scorer, graph, SpokenWords.of(graph, THRESHOLD)]
+    seconds = FRAMES_A_STATE * mfcc.config.winstep
+    usual = {word: seconds * len(ways[0]) for word, ways in spellings.items()}
+    labeller = SpokenWords.of(graph, usual_seconds=usual, **JUDGING)
+    parts = [mfcc.tokenizer(PADDING), mfcc, scorer, graph, labeller]
     model = Model("speech", parts, {"language": language or _language_of("".join(takes))})
     _check(model, takes)
     return model
