@@ -75,6 +75,7 @@ def main():
             counts["alone"] += sum(align([word], hear(take))[0].total() for word, take in trials)
             counts.update(learning=learnt - started, hearing=time.perf_counter() - learnt)
             counts.update(words=len(trials), seconds=sum(len(take) for _, take in trials) / RATE)
+        ours["any"] += sum(align([w], hear(take, threshold=0))[0].total() for w, take in trials)
         words, sounds = zip(*trials[::2], *trials[1::2], strict=True)
         ours["in a row"] += align(words, hear(np.concatenate(sounds)))[0].total()
         ours["noise"] += sum(len(hear(noise)) for noise in noises)
@@ -95,6 +96,7 @@ def main():
         ["", "tagstream", "hmmlearn, told to expect one word"],
         [
             ["Word errors, a word a recording", *(rate(counts["alone"]) for counts in both)],
+            ["The same, with threshold 0", rate(ours["any"]), ""],
             ["Word errors, 40 words in one stream", rate(ours["in a row"]), ""],
             [f"Words from {minutes:.1f} minutes of noise", ours["noise"], ""],
             ["Seconds to learn 20 words", *(f"{c['learning'] / len(everyone):.2f}" for c in both)],

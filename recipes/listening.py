@@ -177,7 +177,7 @@ def main() -> None:
     sets = pickle.loads(kept.read_bytes()) if kept and kept.exists() else score_all(speech)
     if kept and not kept.exists():
         kept.write_bytes(pickle.dumps(sets))
-    fitted = {"allowance": fit_allowance(sets, speech), "waking": fit_waking(sets)}
+    fitted = {"allowance": fit_allowance(sets, speech), "wake_weights": fit_waking(sets)}
     print(json.dumps(fitted))
     _, (graph, labeller), info = modelfile.parse(shipped.LEXICON.read_bytes())
     labeller = SpokenWords(replace(labeller.config, **fitted), labeller.arrays)

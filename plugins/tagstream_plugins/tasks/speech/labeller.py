@@ -56,7 +56,7 @@ class SpokenWords(Part):
         #: and more for each phone by which the command is long.
         allowance: Allowance = (2.5, 2.0, 0.25)
         #: A wake word's log odds: the weights of its `Clues`.
-        waking: tuple[Score, Score, Score, Score, Score] = (2.6, 2.7, 3.3, 0.6, 8.9)
+        wake_weights: tuple[Score, Score, Score, Score, Score] = (2.6, 2.7, 3.3, 0.6, 8.9)
 
     @classmethod
     def of(

@@ -43,7 +43,7 @@ def listening(parts: tuple[Part, ...], options: Any) -> tuple[Part, ...]:
         pair = compiled(lines, mode, phrases is None)
     if options.wake is None:
         return (*parts[:-2], *pair)
-    return (*parts[:-2], WakeGate(compiled(options.wake, "wake"), pair, own.waking))
+    return (*parts[:-2], WakeGate(compiled(options.wake, "wake"), pair, own.wake_weights))
 
 
 @lru_cache(8)
