@@ -22,19 +22,18 @@ _SHARES = {"en": 64, "de": 6, "fr": 6, "es": 5, "pt": 4, "it": 5, "nl": 5, "zh":
 Record = list[tuple[str, str]]
 
 
+def read_templates(name: str) -> list[str]:
+    lines = (TEXT / f"{name}.txt").read_text("utf-8").splitlines()
+    return [line.replace("\\n", "\n") for line in lines if not line.startswith("# ")]
+
+
 class Writer:
     """`prose` holds real sentences by language, and `messages` what real programs print."""
 
     def __init__(self, values: Values, prose: dict[str, list[str]], messages: list[str]) -> None:
         self.values, self.prose, self.messages = values, prose, messages
-        self.templates = {
-            language: [
-                line.replace("\\n", "\n")
-                for line in (TEXT / f"{language}.txt").read_text("utf-8").splitlines()
-                if not line.startswith("# ")
-            ]
-            for language in LANGUAGES
-        }
+        self.templates = {language: read_templates(language) for language in LANGUAGES}
+        self.more: dict[str, Callable[[], str]] = {}  # makers beside those of `values`
         self.genres: dict[Callable[[], str], float] = {
             self.passage: 34, self.form: 14, self.data: 14, self.table: 7, self.log: 10,
             self.grafted: 14, self.alone: 5, self.numbers: 2,
@@ -64,10 +63,11 @@ class Writer:
         changes = 1
         while changes:
             template, changes = _CHOICE.subn(lambda found: choice(found[1].split("|")), template)
-        text = _SLOT.sub(
-            lambda slot: (getattr(self, slot[1], None) or self.values.maker(slot[1]))(), template
-        )
-        return text.replace("  ", " ").strip(" ")
+        return _SLOT.sub(self._make, template).replace("  ", " ").strip(" ")
+
+    def _make(self, slot: re.Match[str]) -> str:
+        name = slot[1]
+        return (self.more.get(name) or getattr(self, name, None) or self.values.maker(name))()
 
     def template(self) -> str:
         templates = self.templates[self.values.language]

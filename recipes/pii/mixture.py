@@ -12,7 +12,6 @@ from recipes.pii.marks import ANY_MARK, MARKED, OPENS, TAGS, bare, chance, mark
 from recipes.pii.values import LANGUAGES, Values, other_digits, pick, vocabulary
 from recipes.tagging.people import cased_like
 
-GENERATED = 32_000  # documents in a round
 #: Languages with little or no text of their own, and those whose sentences they borrow.
 BORROWS = {
     "it": ["pt", "pt", "es", "en"],
@@ -37,6 +36,7 @@ class Mixture:
         self.chinese = corpora.named(
             data / "text/open/zh", "uner-gsdsimp/*train", "uner-gsd/*train"
         )
+        self.chinese_gold = len(self.chinese)
         self.chinese += corpora.model_labelled("zh-names", data / "text/open/zh", 0.4 * size)
         self.foreign = {corpus[:2]: corpora.entities(data, corpus) for corpus in corpora.ENTITIES}
         self.private = [
@@ -70,8 +70,8 @@ class Mixture:
         }
         self.writer = Writer(self.values, prose, corpora.messages(sources))
 
-    def round(self) -> Iterator[str]:
-        for _ in range(round(GENERATED * self.size)):
+    def round(self, generated: int) -> Iterator[str]:
+        for _ in range(round(generated * self.size)):
             yield self.writer.document()
         self.values.language = "en"
         courses = [
@@ -90,7 +90,7 @@ class Mixture:
         for text in self.passages(self.private, 1.0, 1):
             yield self.swapped(text, 0.6)
         for text in self.passages(self.answers, 1.0, 1) + self.passages(self.code, 0.35, 1):
-            yield from _pieces(text)
+            yield from pieces(text)
         for language in ("de", "fr", "es", "pt", "it", "nl"):
             self.values.language = language
             for _ in range(round(2200 * self.size)):
@@ -170,7 +170,7 @@ def _cut(text: str, most: int) -> str:
     return re.sub("[\ue000-\ue0fe][^\ue0ff]*$", "", text[:most])
 
 
-def _pieces(text: str) -> Iterator[str]:
+def pieces(text: str) -> Iterator[str]:
     piece = ""
     for line in text.splitlines(keepends=True):
         piece += line

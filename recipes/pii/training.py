@@ -48,18 +48,22 @@ def batches(encoded: Encoded, random: np.random.Generator) -> Iterator[tuple[tor
         yield torch.from_numpy(ids), torch.from_numpy(targets).long(), torch.from_numpy(sizes[:, 0])
 
 
-def train(network: Trainable, rounds: Iterable[Encoded], count: int) -> Iterator[str]:
-    """Train in place on so many rounds of about one size, and report after each."""
+def train(
+    network: Trainable, rounds: Iterable[Encoded], course: range, count: int
+) -> Iterator[str]:
+    """Train in place for this `course` of the `count` rounds, and report after each."""
     speed_up(network)
     random, (table, *others) = np.random.default_rng(0), network.parameters()
     groups = [{"params": [table], "weight_decay": TABLE_DECAY}, {"params": others}]
     optimiser = torch.optim.AdamW(groups, RATE, (0.9, 0.98), weight_decay=DECAY, fused=True)
-    for number, encoded in zip(range(count), rounds, strict=False):
+    for number, encoded in zip(course, rounds, strict=False):
         losses, began = [], time.process_time()
         for ids, targets, lengths in batches(encoded, random):
             done = number + len(losses) * BATCH / len(encoded.targets)
             for group in optimiser.param_groups:
-                group["lr"] = RATE * max(min(10 * done, 1, 1.5 * (1 - done / count)), 0.005)
+                group["lr"] = RATE * max(
+                    min(10 * (done - course[0]), 1, 1.5 * (1 - done / count)), 0.005
+                )
             scores = network(ids, lengths).flatten(0, 1)
             loss = functional.cross_entropy(scores, targets.flatten(), ignore_index=IGNORED)
             optimiser.zero_grad()

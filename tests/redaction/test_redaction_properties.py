@@ -94,7 +94,7 @@ def test_a_lower_threshold_never_redacts_less():
         "then wrote to Paris about Chelsea. Later april saw Victoria and Xu at home."
     )
     left = [
-        set(re.findall(r"\w+", "".join(tagstream.redact(text, threshold=value)))) - {"PERSON"}
+        set(re.findall(r"\w*[a-z]", "".join(tagstream.redact(text, threshold=value))))
         for value in (1, 0.9, 0.5, 0.1, 0.01, 0.001, 0)
     ]
     assert all(lower <= higher for higher, lower in pairwise(left))

@@ -6,6 +6,7 @@
 """
 
 from tagstream.plugins.hooks import Register, hookimpl
+from tagstream_plugins.models import model_path
 
 
 @hookimpl
@@ -23,7 +24,7 @@ def register_tasks(register: Register) -> None:
 
 @hookimpl
 def register_models(register: Register) -> None:
-    register("pii", f"{__name__}.finding.untrained:model", "personal data, of eleven kinds")
+    register("pii", model_path("pii"), "personal data, of eleven kinds")
 
 
 @hookimpl

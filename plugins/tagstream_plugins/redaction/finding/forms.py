@@ -1,7 +1,7 @@
 """Rules for what has a fixed form. Each reads the window from `p` and gives an end, or 0.
 
-Whatever a rule matches is one step. A form from SURE on is personal data wherever it stands; of
-the others, the network is told the form and judges by the context.
+Whatever a rule matches is one step. A form from SURE on is personal data wherever it stands, and
+PUBLIC never is. Of the others, the network is told the form, and judges by the context.
 """
 
 from typing import Any
@@ -19,6 +19,7 @@ from tagstream_plugins.redaction.finding.window import (
     HAN,
     HEX,
     IN_MAILBOX,
+    JOINS,
     KEY,
     LETTER,
     LOWER,
@@ -34,7 +35,7 @@ from tagstream_plugins.redaction.finding.window import (
 )
 
 WORD, CHARACTER, PUNCTUATION, FIGURES, MIXED, RANDOM, UUID, MAC = range(8)
-LIKE_EMAIL, LIKE_IP, LIKE_CARD, LIKE_PHONE, IN_FOURS, PLACEHOLDER, SURE = range(8, 15)
+LIKE_EMAIL, LIKE_IP, LIKE_CARD, LIKE_PHONE, IN_FOURS, PUBLIC, SURE = range(8, 15)
 EMAIL, PHONE, CARD, ACCOUNT, IP, USERNAME, SECRET = (
     SURE + KINDS.index(kind)
     for kind in ("EMAIL", "PHONE", "CARD", "ACCOUNT", "IP", "USERNAME", "SECRET")
@@ -65,7 +66,7 @@ def email(w: Array, p: int) -> tuple[int, int]:
         if not (at(w, i) & (ALNUM | IN_MAILBOX) or (is_tagged and code == EQUALS)):
             break
         is_tagged, i = is_tagged or code == PLUS, i + 1
-    if char(w, i) != AT or spells(w, p, _MARKERS[_GIT]):
+    if char(w, i) != AT:
         return 0, 0
     host, end, form = i + 1, 0, 0
     script = HAN if at(w, host) & HAN else ALNUM | KEY
@@ -94,6 +95,25 @@ def credentials(w: Array, p: int) -> tuple[int, int]:
         colon = i if code == COLON and not colon else colon
         last = i if code == AT and colon else last
     return colon, last if last > colon + 1 else 0
+
+
+@inner
+def public_host(w: Array, p: int, after_password: bool) -> int:
+    """A host's name with its at sign, where that makes no e-mail address; in a URL, its path."""
+    if after_password and w[p] & CODE == AT:
+        end = p + 1
+    elif spells(w, p, _MARKERS[_GIT]):
+        end = p + 4
+    else:
+        return 0
+    if not at(w, end) & LETTER:
+        return 0
+    while end < p + 100:
+        is_joint = char(w, end) == DOT or (after_password and at(w, end) & JOINS != 0)
+        if not (at(w, end) & KEY or (is_joint and at(w, end + 1) & KEY)):
+            break
+        end += 1
+    return end
 
 
 @inner

@@ -11,68 +11,89 @@ from tagstream_plugins.redaction.finding.options import KINDS
 from tagstream_plugins.redaction.finding.scanner import (
     BEGINNING,
     BLANK_LINE,
+    CLUSTER_SHAPE,
     END,
     FORM,
     GAP,
     GLUED,
     HASH,
     LENGTH,
+    NEW_LINE,
     NOTES,
+    ONE_SPACE,
     SPELLING,
     START,
 )
 from tagstream_plugins.redaction.finding.tables import holds, mix, short
-from tagstream_plugins.redaction.finding.window import CODE, SEPARATES, UPPER, Array
+from tagstream_plugins.redaction.finding.window import CODE, DIGIT, SEPARATES, UPPER, Array
 
-#: The network's outputs: outside, then for each kind a finding's first step and its later ones.
+#: The network's logits: outside, then for each kind a finding's first step and its later ones.
 CLASSES = 1 + 2 * len(KINDS)
-PERSON, ADDRESS, BIRTH_DATE, SECRET = map(
-    KINDS.index, ("PERSON", "ADDRESS", "BIRTH_DATE", "SECRET")
+PERSON, ADDRESS, PHONE, CARD, BIRTH_DATE, SECRET = map(
+    KINDS.index, ("PERSON", "ADDRESS", "PHONE", "CARD", "BIRTH_DATE", "SECRET")
 )
-# The open finding: its steps, offsets, SURE form if it has one, and the signs since its end. Then
+# The open finding: its steps, size, offsets, SURE form if any, and the signs since its end. Then
 # the word of several pieces that is being read, as in Anne-Marie or W-6851-C: how many steps it
 # has had, where those in no finding begin, and whether figures are among them.
-STEPS, FROM, TO, CERTAIN, SIGNS, PIECES, LOOSE, HAS_FIGURES, LAST_HASH, HELD, STATE = range(11)
+STEPS, SIZE, FROM, TO, CERTAIN, SIGNS = range(6)
+PIECES, LOOSE, HAS_FIGURES, LAST_HASH, FOREIGN, HELD, STATE = range(6, 13)
+# The settings: the threshold, and what the odds of some steps are multiplied by.
+THRESHOLD, PLANNED, CHINESE, NAMED, BORN = range(5)
 MOST_SIGNS, MOST_PIECES, MOST_STEPS = 4, 8, 40
 LONGEST, LONGEST_KEY = 256, 16_384  # characters; a longer finding is cut
 REMEMBERED, MENTIONED = 0.7, 0.9  # how likely a word must be to be remembered, and is after that
 FAINT = 0.1  # of the threshold: enough for a word with something else against it
-QUOTE, HYPHEN, UNDERSCORE, APOSTROPHE = b"\"-_'"
+NEGLIGIBLE = 9.0  # nats behind the best class
+# A number with fewer digits than this is no number of its kind.
+_FEWEST = np.array(
+    [{"PHONE": 6, "CARD": 4, "ACCOUNT": 4, "ID": 4, "SECRET": 1}.get(kind, 0) for kind in KINDS]
+)
+QUOTE, HYPHEN, UNDERSCORE, APOSTROPHE, DOT, ZERO, ONE = b"\"-_'.01"
+
+
+@inner(forceinline=True)
+def _best_inside(scores: Array) -> Any:
+    best = scores[1]
+    for i in range(2, CLASSES):
+        best = scores[i] if scores[i] > best else best
+    return best
 
 
 @inner
 def _weigh(scores: Array, wanted: int) -> tuple[int, float, bool]:
     """The likeliest wanted kind, how likely any is, and whether the step goes on from the last."""
-    kind, best, first, later = 0, -1.0, 0.0, 0.0
+    top = max(scores[0], _best_inside(scores))
+    kind, best, first, later, total = 0, -1.0, 0.0, 0.0, np.float64(np.exp(scores[0] - top))
     for other in range(len(KINDS)):
+        one, two = scores[1 + 2 * other] - top, scores[2 + 2 * other] - top
+        begins = np.exp(one) if one > -NEGLIGIBLE else 0.0
+        goes_on = np.exp(two) if two > -NEGLIGIBLE else 0.0
+        total += begins + goes_on
         if wanted >> other & 1:
-            one, two = scores[1 + 2 * other], scores[2 + 2 * other]
-            begins = np.exp(one) if one > -12 else 0.0
-            goes_on = np.exp(two) if two > -12 else 0.0
             first, later = first + begins, later + goes_on
             if begins + goes_on > best:
                 kind, best = other, begins + goes_on
-    return kind, min(first + later, 0.9999) if best >= 0 else -1.0, later > first
+    return kind, min((first + later) / total, 0.9999) if best >= 0 else -1.0, later > first
 
 
 @inner
-def _close(state: Array, votes: Array, settings: Array, out: Array, made: int) -> int:
+def _close(state: Array, votes: Array, out: Array, made: int) -> int:
     """`votes` has each kind's probabilities, summed over the steps."""
     if not state[STEPS]:
         return made
     kind, total = 0, 0.0
     for other in range(len(KINDS)):
         kind, total = other if votes[other] > votes[kind] else kind, total + votes[other]
-    finding, mean = out[made], min(max(total / state[STEPS], 1e-4), 0.9999)
+    finding = out[made]
     finding.start, finding.end, finding.forced = state[FROM], state[TO], False
     if state[CERTAIN]:
         finding.tag, finding.confidence = state[CERTAIN] - forms.SURE, 1.0
     else:
-        odds = settings[1] * np.log(mean / (1 - mean)) + settings[2]
-        finding.tag, finding.confidence = kind, min(1 / (1 + np.exp(-odds)), 0.9999)
+        finding.tag, finding.confidence = kind, min(total / state[STEPS], 0.9999)
+    is_kept = state[CERTAIN] or state[SIZE] >= _FEWEST[kind] or votes[PERSON] > 0
     state[STEPS] = state[CERTAIN] = state[SIGNS] = 0
     votes[:] = 0
-    return made + 1
+    return made + (is_kept != 0)
 
 
 @inner(forceinline=True)
@@ -102,45 +123,94 @@ def _is_everyday(note: Array, everyday: Array) -> bool:
 
 
 @inner(forceinline=True)
+def _is_foreign(code: int) -> bool:
+    """The network has met these scripts only in names, so it would take their prose for names."""
+    return code >= 0x370 and not (0x1E00 <= code < 0x1F00 or 0x3400 <= code < 0xA000)
+
+
+@inner(forceinline=True)
+def _prior(note: Array, kind: int, settings: Array) -> Any:
+    if note[FORM] == forms.LIKE_PHONE:  # but a bare Unix time or count is no likelier for its plan
+        is_grouped = not note[SPELLING] & note[SPELLING + 2] & note[SPELLING + 3] & DIGIT
+        is_long = note[LENGTH] > 9 and note[SPELLING] & CODE != ONE
+        return settings[PLANNED] if (is_grouped and note[LENGTH] > 8) or is_long else 1.0
+    if note[FORM] == forms.CHARACTER:
+        return settings[CHINESE]
+    if note[FORM] == forms.FIGURES and note[LENGTH] > 3 and note[SPELLING + 1] & CODE == DOT:
+        return FAINT * FAINT if note[SPELLING + 3] & DIGIT and kind in (PHONE, CARD) else 1.0
+    if kind == PERSON and note[LENGTH] > 1 and not note[CLUSTER_SHAPE]:
+        return settings[NAMED]
+    return settings[BORN] if kind == BIRTH_DATE else 1.0
+
+
+@inner(forceinline=True)
+def _judge(
+    note: Array, ahead: int, scores: Array, wanted: int, settings: Array, everyday: Array,
+    state: Array, memory: Array,
+) -> tuple[int, float, bool, bool]:  # fmt: skip
+    """A step's kind and probability, whether it goes on from the last, and whether it is found."""
+    form, threshold = note[FORM], settings[THRESHOLD]
+    is_sure = form >= forms.SURE
+    mentioned = -1 if is_sure or form == forms.PUNCTUATION else _mention(note, ahead, state, memory)
+    kind, p, goes_on = 0, -1.0, False
+    is_open = state[STEPS] or mentioned >= 0 or is_sure or not threshold
+    if is_open or scores[0] - _best_inside(scores) < NEGLIGIBLE:
+        kind, p, goes_on = _weigh(scores, wanted)
+    if is_sure:
+        return form - forms.SURE, 1.0, goes_on, wanted >> (form - forms.SURE) & 1 != 0
+    if form == forms.PUBLIC or (form == forms.UUID and not (kind == SECRET and p > 0.9)):
+        return kind, 0.0, False, False
+    if form <= forms.CHARACTER:
+        was_foreign, state[FOREIGN] = state[FOREIGN], _is_foreign(note[SPELLING] & CODE)
+        may_begin = not was_foreign and note[GAP] < NEW_LINE
+        if state[FOREIGN] and not (0 < state[STEPS] < MOST_PIECES or may_begin):
+            p = min(p, 0.0)
+    if p >= max(threshold, REMEMBERED):
+        _learn(note, kind, goes_on, state, memory)
+    if p > 0:
+        odds = p / (1 - p) * _prior(note, kind, settings)
+        p = odds / (1 + odds)
+    if mentioned >= 0 and p < threshold:
+        may_be_name = note[SPELLING] & UPPER != 0 and p >= threshold / 3
+        if may_be_name or not _is_everyday(note, everyday):
+            return mentioned, MENTIONED, goes_on, True
+    return kind, p, goes_on, p >= threshold
+
+
+@inner(forceinline=True)
+def _size(note: Array, kind: int) -> Any:
+    """Roughly how many digits it stands for. The ones and zeros of a matrix tell nothing."""
+    if note[FORM] <= forms.CHARACTER:
+        return 1 if kind in (PHONE, CARD) else note[LENGTH]  # a digit's name
+    if note[FORM] == forms.PUNCTUATION:
+        return 0
+    return 0 if note[LENGTH] == 1 and (note[SPELLING] & CODE) in (ZERO, ONE) else note[LENGTH]
+
+
+@inner(forceinline=True)
 def _take(
     note: Array, ahead: int, scores: Array, wanted: int, settings: Array, everyday: Array,
     state: Array, votes: Array, memory: Array, out: Array, made: int,
 ) -> int:  # fmt: skip
     """One step. `ahead` is the hash of the next if no space comes between, or else 0."""
-    form, gap, first, threshold = note[FORM], note[GAP], note[SPELLING], settings[0]
-    is_sign, is_sure = form == forms.PUNCTUATION, form >= forms.SURE
-    mentioned = -1 if is_sign or is_sure else _mention(note, ahead, state, memory)
-    kind, p, goes_on = 0, -1.0, False
-    if state[STEPS] or mentioned >= 0 or is_sure or -scores[0] >= FAINT * threshold:
-        kind, p, goes_on = _weigh(scores, wanted)
-    is_found = is_new = p >= threshold
-    if is_sure:
-        kind, p, is_new = form - forms.SURE, 1.0, False
-        is_found = wanted >> kind & 1 != 0
-    elif form == forms.PLACEHOLDER or (form == forms.UUID and not (kind == SECRET and p > 0.9)):
-        is_found = is_new = False
-    elif mentioned >= 0 and not is_found:
-        may_be_name = first & UPPER != 0 and p >= FAINT * FAINT
-        if may_be_name or not _is_everyday(note, everyday):
-            kind, p, is_found = mentioned, MENTIONED, True
-
+    form, gap, first, threshold = note[FORM], note[GAP], note[SPELLING], settings[THRESHOLD]
+    kind, p, goes_on, is_found = _judge(
+        note, ahead, scores, wanted, settings, everyday, state, memory
+    )
     if gap != GLUED:
         state[PIECES] = 0
-    is_key = form == state[CERTAIN] == forms.SECRET
+    is_sure, is_key = form >= forms.SURE, form == state[CERTAIN] == forms.SECRET
     is_long = note[END] - state[FROM] > (LONGEST_KEY if is_key else LONGEST)
-    if (
-        gap == BEGINNING
-        or is_long
-        or (not is_key and (gap == BLANK_LINE or state[STEPS] >= MOST_STEPS))
-    ):
-        made = _close(state, votes, settings, out, made)
-    code = first & CODE
-    if is_sign and not (is_found and kind == SECRET and p > 0.5 and not first & SEPARATES):
+    is_over = not is_key and (gap == BLANK_LINE or state[STEPS] >= MOST_STEPS)
+    if gap == BEGINNING or is_long or is_over:
+        made = _close(state, votes, out, made)
+    code, in_password = first & CODE, is_found and kind == SECRET and p > 0.5
+    if form == forms.PUNCTUATION and not (in_password and not first & SEPARATES):
         is_joint = code in (HYPHEN, UNDERSCORE, APOSTROPHE) and note[LENGTH] == 1
         state[PIECES] = state[PIECES] + 1 if is_joint and state[PIECES] and ahead else 0
         state[SIGNS] += 1
         if code == QUOTE or state[SIGNS] >= MOST_SIGNS or not (is_found or state[PIECES]):
-            made = _close(state, votes, settings, out, made)
+            made = _close(state, votes, out, made)
         return made
 
     # A finding takes the other pieces of its word, unless they are plain words: anti-, -era, 's.
@@ -152,23 +222,24 @@ def _take(
     if is_joined and state[STEPS] and not is_found:
         is_found = goes_on = form == forms.WORD or votes[PERSON] < 0.1
         p = max(p, 0.0)
-    if (
-        not (is_found and (is_key or goes_on or (is_joined and not state[SIGNS])))
-        or (state[CERTAIN] and not is_key and (is_sure or kind != state[CERTAIN] - forms.SURE))
-        or (is_sure and votes[kind] < 0.1)
-    ):
-        made = _close(state, votes, settings, out, made)
+
+    is_short = state[SIZE] < _FEWEST[kind] or (kind == PERSON and state[STEPS] + state[SIGNS] == 1)
+    is_short = is_short and votes[kind] > 0 and gap <= ONE_SPACE
+    continues = is_key or goes_on or is_short or (is_joined and not state[SIGNS])
+    if state[CERTAIN]:  # only a key's next line, or a phone's extension
+        is_extension = form < forms.UUID and (form != forms.FIGURES or state[STEPS] == 2)
+        continues = is_key or (goes_on and state[CERTAIN] == forms.PHONE and is_extension)
+    if not (is_found and continues) or (is_sure and (votes[kind] < 0.1 or state[SIGNS])):
+        made = _close(state, votes, out, made)
     if not is_joined:
         state[LOOSE], state[HAS_FIGURES], state[PIECES] = note[START], 0, 0
     if is_found:
-        if is_new and p >= REMEMBERED:
-            _learn(note, kind, state[STEPS] > 0, state, memory)
         if not state[STEPS]:
             takes_loose = not (kind == PERSON and state[HAS_FIGURES]) and state[LOOSE] > state[TO]
-            state[FROM] = state[LOOSE] if takes_loose else note[START]
+            state[FROM], state[SIZE] = state[LOOSE] if takes_loose else note[START], 0
         state[STEPS], state[TO], state[SIGNS] = state[STEPS] + 1, note[END], 0
-        state[CERTAIN] = form if is_sure else state[CERTAIN]
-        state[LOOSE] = note[END]
+        state[SIZE] += _size(note, kind)
+        state[CERTAIN], state[LOOSE] = form if is_sure else state[CERTAIN], note[END]
         votes[kind] += p
     state[HAS_FIGURES] |= form != forms.WORD
     state[PIECES] = state[PIECES] + 1 if is_piece and ahead else 0
@@ -180,7 +251,7 @@ def label(
     block: Any, scores: Array, out: Array, wanted: int, settings: Array, everyday: Array,
     known: Array, state: Array, votes: Array, memory: Array, held: Array,
 ) -> int:  # fmt: skip
-    """`settings` holds the threshold and the calibration; `held`, the steps not yet scored."""
+    """`held` holds the steps not yet scored."""
     notes, count = spans_of(block), state[HELD]
     total = count + len(notes)
     if (len(notes) and notes.shape[1] != NOTES) or len(scores) > total:
@@ -202,7 +273,7 @@ def label(
         state[LAST_HASH] = note[HASH]
     state[HELD] = hold(held, count, notes, len(scores))
     if not state[HELD]:  # the network waits for later steps, unless the sentence has ended
-        return _close(state, votes, settings, out, made)
+        return _close(state, votes, out, made)
     block.settled = state[LOOSE] if state[PIECES] else held[0, START]
     if state[STEPS]:
         block.settled = state[FROM]

@@ -1,9 +1,7 @@
 """The stages that `pii` has of its own. Its network is the engine's."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-import msgspec
 import numpy as np
 
 from tagstream.jit import SPAN, CompiledStep
@@ -14,6 +12,10 @@ from tagstream_plugins.redaction.finding.tables import folded, hashes_of, table_
 from tagstream_plugins.tokenizers.characters import kinds
 
 _NOTES = np.dtype((np.int64, (scanner.NOTES,)))
+# Odds are multiplied by these: for figures laid out as a phone plan has them, a Chinese character,
+# a name that is no piece of an identifier, and a birth date, which the training corpora often give
+# to any date. They were chosen on the dev splits.
+PRIORS = (10.0, 2.2, 2.0, 0.5)
 
 
 class FormTokenizer(Part):
@@ -59,8 +61,7 @@ class FormFeatures(Part):
 class FindingLabeller(Part):
     """Takes each step that is likely enough, not only a best path, since a miss costs most.
 
-    `everyday` holds the keys of ordinary words, in order. `calibration` is a slope and an offset
-    on the log odds of a finding's confidence.
+    `everyday` holds the keys of ordinary words, in order.
     """
 
     name = "pii-findings"
@@ -69,10 +70,6 @@ class FindingLabeller(Part):
     look_ahead = labelling.MOST_SIGNS
     wanted: tuple[str, ...] = KINDS
     known: tuple[str, ...] = ()
-
-    @dataclass(frozen=True)
-    class Config:
-        calibration: tuple[Annotated[float, msgspec.Meta(ge=0, le=100)], float] = (1.0, 0.0)
 
     def prepare(self) -> None:
         self.everyday = self.array("everyday", np.int64, None)
@@ -85,7 +82,7 @@ class FindingLabeller(Part):
 
     def start(self, options: Any) -> CompiledStep:
         mask = sum(1 << number for number, kind in enumerate(KINDS) if kind in self.wanted)
-        settings = np.array([options.threshold, *self.config.calibration])
+        settings = np.array([options.threshold, *PRIORS])
         return CompiledStep(
             labelling.label,
             takes=(np.float32, (labelling.CLASSES,)),
@@ -96,7 +93,7 @@ class FindingLabeller(Part):
                 np.zeros(len(KINDS)),
                 np.zeros(memory.SIZE, np.int32),
             ],
-            growing=[np.zeros((8, scanner.SPELLING + 1), np.int64)],
+            growing=[np.zeros((8, scanner.SPELLING + 4), np.int64)],
             holds=2,
             tags=KINDS,
             failure="The labeller of findings needs the tokenizer 'pii-forms'.",

@@ -8,7 +8,7 @@ from tagstream.jit import end_sentence, inner
 from tagstream_plugins.redaction.finding import forms
 from tagstream_plugins.redaction.finding.columns import end_cell, end_row, see_sign, see_word
 from tagstream_plugins.redaction.finding.escapes import CR, LF, TAB, fill
-from tagstream_plugins.redaction.finding.figures import OPEN, PLUS, figures
+from tagstream_plugins.redaction.finding.figures import OPEN, PLUS, number
 from tagstream_plugins.redaction.finding.forms import (
     HYPHEN,
     LONGEST,
@@ -17,6 +17,7 @@ from tagstream_plugins.redaction.finding.forms import (
     fixed_form,
     key_end,
     placeholder,
+    public_host,
 )
 from tagstream_plugins.redaction.finding.tables import SEED, short, spell
 from tagstream_plugins.redaction.finding.window import (
@@ -40,6 +41,7 @@ from tagstream_plugins.redaction.finding.window import (
     HEADER,
     JOINS,
     KEY,
+    LAST_FORM,
     LETTER,
     LOWER,
     MARK,
@@ -111,6 +113,9 @@ def _token(w: Array, p: int, plans: Array) -> tuple[int, int, int, int]:
     if p < end < p + 20 and at(w, end) & SPACE:  # most of prose
         end, form = _word(w, p)
         return end, form, 0, 0
+    end = placeholder(w, p) or public_host(w, p, w[LAST_FORM] == forms.SECRET)
+    if end:
+        return end, forms.PUBLIC, 0, 0
     user, password = credentials(w, p)
     if password and user > p:
         return user, forms.USERNAME, 0, password - user - 1
@@ -120,14 +125,11 @@ def _token(w: Array, p: int, plans: Array) -> tuple[int, int, int, int]:
     if w[p] & (ALNUM | HAN) and not w[p] & MARK:
         end, form = fixed_form(w, p)
     if not end and (w[p] & DIGIT or code in (OPEN, PLUS)):
-        end, form = figures(w, p, plans)
+        end, form = number(w, p, plans)
     if end:
         return end, form, 0, -(form == forms.SECRET and end - p >= LONGEST)
     if w[p] & HAN:
         return p + 1, forms.CHARACTER, 0, 0
-    end = placeholder(w, p)
-    if end:
-        return end, forms.PLACEHOLDER, 0, 0
     if w[p] & (SIGN | MARK):
         end = p + 1
         while w[p] & REPEATS and end < p + MAX_WORD and char(w, end) == code:
@@ -230,7 +232,7 @@ def scan(
                 break
             w[CLUSTER_END], w[CLUSTER], w[ARMOUR], w[GOES_ON] = reach, shape, inside, goes_on
             _note(w, p, end, form, fold, notes[made])
-            w[STEPS] += 1
+            w[STEPS], w[LAST_FORM] = w[STEPS] + 1, form
             p, made, w[SPACES], w[BREAKS] = end, made + 1, 0, 0
         w[CURSOR] = p
         if is_more or p > FIRST + ROOM // 8:

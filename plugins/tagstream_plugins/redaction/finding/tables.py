@@ -58,12 +58,19 @@ def look_up(table: Array, key: Any) -> Any:
 
 
 @inner
-def holds(ordered: Array, value: int) -> bool:
+def first_from(ordered: Array, value: int) -> int:
+    """Where the first number that is not under `value` is."""
     low, high = 0, len(ordered)
     while low < high:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if ordered[middle] < value else (low, middle)
-    return low < len(ordered) and ordered[low] == value
+    return low
+
+
+@inner(forceinline=True)
+def holds(ordered: Array, value: int) -> bool:
+    place = first_from(ordered, value)
+    return place < len(ordered) and ordered[place] == value
 
 
 @kernel(allocates=False)

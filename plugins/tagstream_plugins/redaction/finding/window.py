@@ -18,10 +18,10 @@ from tagstream_plugins.tokenizers import characters
 
 Array = np.ndarray
 
-CURSOR, FILLED, READ, STARVED, PATH, STEPS, ENDED, SPACES, BREAKS = range(9)
-CLUSTER, CLUSTER_END, ARMOUR, GOES_ON, COLUMN, CELL, QUOTED, PLAIN_ROW, COLUMNS = range(9, 18)
+CURSOR, FILLED, READ, STARVED, PATH, STEPS, ENDED, SPACES, BREAKS, LAST_FORM = range(10)
+CLUSTER, CLUSTER_END, ARMOUR, GOES_ON, COLUMN, CELL, QUOTED, PLAIN_ROW, COLUMNS = range(10, 19)
 MAX_COLUMNS = 32
-HEADER, ROW = 18, 18 + 2 * MAX_COLUMNS
+HEADER, ROW = 19, 19 + 2 * MAX_COLUMNS
 BEHIND = 4  # characters kept before the cursor
 FIRST = ROW + 2 * MAX_COLUMNS + BEHIND
 ROOM = 1024  # over twice what any rule reads
