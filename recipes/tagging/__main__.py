@@ -13,7 +13,7 @@ from tagstream_plugins.models import model_path
 
 # The module whose RECIPES say how a model learns from a teacher, and the one that then tunes it.
 MODULES = {
-    "en-names": ("english_names", "english_names"),
+    "en-names": ("english_names", None),
     "en-pos": ("english", "english_commands"),
     "en-entities": (None, "entities"),
     "en-sentences": (None, "sentences"),

@@ -38,7 +38,10 @@ P<先生/女士/老师/医生/经理/同学><，您好/已经到了/在L工作>�
 <姓名/联系人/收件人/作者/记者>：P<，地址：L/ 电话：13800/>
 <我想去/我住在/明天飞/他刚从北京到>L<。/出差。/>
 """.splitlines()
-CREDITS = ["Stand-in places: GeoNames, CC BY 4.0. Stand-in firms: pytickersymbols (MIT)"]
+CREDITS = [
+    "Universal NER, English-EWT (Mayhew et al. 2024), CC BY-SA 4.0",
+    "Stand-in places: GeoNames, CC BY 4.0; firms: pytickersymbols (MIT); names: US Census 1990",
+]
 
 
 class StandIns:
@@ -131,6 +134,9 @@ def sentences_in(example: Example) -> Iterator[Example]:
 def build(data: Path, work: Path, start: Model) -> Model:
     folder = data / "text/open/zh"
     gold = read_examples(sorted(folder.glob("uner-gsd*/*train*.gz")), "names")
+    # Or it would take any capitalised English words for a name.
+    english = read_examples(sorted(data.glob("text/open/en/uner-ewt/*train*.gz")), "names")
+    english = [example.only({"PERSON"}) for example in english if len(example.text) < 100]
     paragraphs = map(with_later_mentions, labelled_by(start, chinese.raw_text(folder), 0.6))
     labelled = [sentence for paragraph in paragraphs for sentence in sentences_in(paragraph)]
     found = [e.text[a:b] for e in gold + labelled for a, b, tag in e.spans if tag == "PERSON"]
@@ -142,6 +148,8 @@ def build(data: Path, work: Path, start: Model) -> Model:
         real = gold + [e for e in labelled if chance.random() < (0.35 if e.spans else 0.06)]
         invent = partial(stand_ins.like, chance)
         real = [swap(e, invent) if chance.random() < swaps else e for e in real]
+        real += chance.sample(english, 1500)
+        chance.shuffle(real)
         made_up = [stand_ins.sentence(chance) for _ in range(2000)]
         return (e.only({"PERSON", UNSURE}) for e in [*in_runs(real, chance), *made_up])
 

@@ -35,7 +35,7 @@ def build(data: Path, work: Path, start: Model) -> Model:
         read_examples(list(folder.glob(f"{file}*.gz")), "pos")
         for file in ("ud-ewt/*train", "ud-gum-open/*train", "ud-ewt/*dev")
     )
-    labelled = labelled_by(start, english.raw_text(folder)[::6], 0.7)
+    labelled = labelled_by(start, english.raw_text(folder)[::12], 0.7)
     found = [one for one in clauses(web + others + labelled) if 1 < len(one) < 12]
     with_objects = [one for one in found if one[1][0] in BEGINS_AN_OBJECT]
     verbs = {one[0][0] for one in found}
@@ -52,8 +52,8 @@ def build(data: Path, work: Path, start: Model) -> Model:
         return recase(Example(text, spans), lambda text: text[0].upper() + text[1:])
 
     def vary(chance: random.Random) -> Iterator[Example]:
-        examples = web + others + chance.sample(labelled, len(labelled) // 3)
-        examples += [command(chance) for _ in range(4000)]
+        examples = chance.sample(web + others, 10_000) + chance.sample(labelled, len(labelled) // 4)
+        examples += [command(chance) for _ in range(3000)]
         chance.shuffle(examples)
         return in_runs((english.restyle(e, chance, lower=0.06) for e in examples), chance)
 

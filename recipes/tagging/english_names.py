@@ -9,10 +9,8 @@ from recipes.tagging import english, informal, people
 from recipes.tagging.english import restyle
 from recipes.tagging.recipe import Recipe, people_only, swap
 from recipes.tagging.word_classes import looks_like_a_person, word_classes
-from tagstream.pipeline.model import Model
 from tagstream.training.loop import Schedule
 from tagstream_plugins.features.onehot import OneHot
-from tagstream_plugins.tasks.tagging.calibration import calibrate
 from tagstream_plugins.tasks.tagging.corpus import Example, read_examples
 from tagstream_plugins.tasks.tagging.preprocessing import WORD_TEMPLATES
 from tagstream_plugins.tasks.tagging.rnn import gru_layers
@@ -144,15 +142,6 @@ def names(folder: Path) -> Recipe:
         credits=CREDITS, copies=12, strangers=0.7,
         schedule=Schedule(epochs=1, batch=8192, rate=8e-3, decay=0.3, forget=0.15),
     )  # fmt: skip
-
-
-def build(data: Path, work: Path, start: Model) -> Model:
-    """Calibrates on web text and Wikipedia. The noisy labels of social media make it too modest."""
-    *front, labeller = start.parts
-    model = Model(start.task, [*front, labeller.but(calibration=(1.0, 0.0))], start.info)
-    return calibrate(
-        model, people_only(read(data / "text/open/en", "uner-ewt/*dev", "multiconer/dev"))
-    )
 
 
 RECIPES = {"en-names": names}

@@ -27,17 +27,13 @@ def test_marks_with_and_without_a_dictionary():
 
 
 @pytest.mark.parametrize(
-    "expected",
+    ("text", "expected"),
     [
-        "我/PRON 爱/VERB 中国/PROPN 人民/NOUN",
-        pytest.param(
-            "我/PRON 爱/VERB 红/ADJ 花/NOUN",
-            marks=pytest.mark.xfail(reason="zh-pos takes 红花 for one word; see its model card"),
-        ),
+        ("我爱中国人民", "我/PRON 爱/VERB 中国/PROPN 人民/NOUN"),
+        ("我 爱 红 花", "我/PRON 爱/VERB 红/ADJ 花/NOUN"),
     ],
 )
-def test_parts_of_speech(expected):
-    text = "".join(item.split("/")[0] for item in expected.split())
+def test_parts_of_speech(text, expected):
     labels = tagstream.load("zh-pos").tag(text)
     assert " ".join(f"{label.text}/{label.tag}" for label in labels) == expected
 
@@ -81,3 +77,8 @@ def test_a_word_never_holds_white_space(model):
 def test_an_address_is_one_word(model, address):
     assert address in words(model, f"请访问{address}查看")
     assert words(model, f"见{address}，谢谢.")[1:3] == [address, "，"]
+
+
+@pytest.mark.parametrize("name", ["王小明", "弗拉基米尔·伊里奇·乌里扬诺夫", "阿卜杜热依木·卡德尔"])
+def test_short_and_long_names_are_whole(name):
+    assert [label.text for label in tagstream.load("zh-names").tag(f"{name}在北京工作。")] == [name]

@@ -32,3 +32,7 @@ def test_any_case(model, case):
 @pytest.mark.parametrize("text", ["", "???", "We ate French bread on Monday.", "Turn the light on"])
 def test_nothing_is_found_where_there_is_no_name(model, text):
     assert model.tag(text) == []
+
+
+def test_a_commands_verb():
+    assert tagstream.load("en-pos").tag("Water the plants.")[0].tag == "VERB"
