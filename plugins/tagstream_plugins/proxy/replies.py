@@ -1,5 +1,6 @@
 """Restores a reply: whole, or as a stream of server-sent events."""
 
+import io
 import json
 from typing import Any
 
@@ -56,17 +57,18 @@ class Lane:
         policy, self.key, self.trail = conversation.policy, key, trail
         self._redactor = tagstream.Redactor(policy.model) if policy.redact_replies else None
         self._restorer = tagstream.Restorer(conversation.mapping)
-        self.original = self.restored = ""
+        self.original, self.restored = io.StringIO(newline=""), io.StringIO(newline="")
 
     def feed(self, piece: str, is_last: bool) -> str:
-        self.original += piece
+        self.original.write(piece)
         if self._redactor:
             # Clients parse a call's arguments when the next call begins, before anything ends.
-            is_whole = self.key == "arguments" and "}" in piece and _is_json(self.original)
+            may_end = self.key == "arguments" and piece.rstrip().endswith("}")
+            is_whole = may_end and _is_json(self.original.getvalue())
             piece = self._redactor.feed(piece)
             piece += self._redactor.flush() if is_last or is_whole else ""
         piece = self._restorer.feed(piece) + (self._restorer.close() if is_last else "")
-        self.restored += piece
+        self.restored.write(piece)
         return piece
 
     def event_with(self, piece: str) -> Node:
@@ -179,7 +181,8 @@ class Events(Restoring):
                     self.sequence = event["sequence_number"] = self.sequence + 1
                 out += server_sent(event)
             if signature := cause.get("signature"):
-                self.conversation.sign(lane.restored, str(signature), lane.original)
+                restored, original = lane.restored.getvalue(), lane.original.getvalue()
+                self.conversation.sign(restored, str(signature), original)
         return out
 
 
