@@ -52,8 +52,9 @@ def test_the_number_of_channels_cannot_change(digits, call):
     assert stream.feed(call[100:]) + stream.close() == list(digits.tag(call, split_channels=True))
 
 
-def test_all_the_options_together_keep_the_promises(digits, call):
-    check(digits, [call], split_channels=True, redact=True, written=True)
+def test_all_the_options_together_keep_the_promises(say):
+    sides = [np.resize(np.pad(say(word), 8000), 24_000) for word in ("yes", "stop")]
+    check("en-commands", [np.column_stack(sides)], split_channels=True, redact=True, written=True)
 
 
 @pytest.mark.parametrize(
@@ -76,6 +77,14 @@ def test_personal_data_goes_across_pauses(said, left):
     found += state.push([], Steps(None, None, now, flush=True))
     assert " ".join(label.text for label in found) == left
     assert all(any(one.start <= word.start < one.end for one in found) for word in words)
+
+
+def test_endless_digits_are_not_held_for_ever():
+    state, found = Masking().start(), []
+    for n in range(200):
+        found += state.push([Label("four", "word", n, n + 0.5)], Steps(None, None, n + 1))
+        assert n - state.settled < 100
+    assert all(label.tag != "word" for label in found)
 
 
 def test_a_number_is_gone_from_subtitles_that_it_would_have_crossed(large, say, tmp_path, capsys):

@@ -19,7 +19,7 @@ _DIGIT = (
     r"|(?:twen|thir|four|for|fif|six|seven|eigh|nine)(?:teen|ty)|hundred|double|triple"
     r"|free|tree|fine|sex)\b"
 )
-_RUNS = {"CARD": rf"\b{_DIGIT}(?: {_DIGIT}){{12,}}", "PHONE": rf"\b{_DIGIT}(?: {_DIGIT}){{5,11}}"}
+_RUNS = {"CARD": rf"\b{_DIGIT}(?: {_DIGIT}){{12,47}}", "PHONE": rf"\b{_DIGIT}(?: {_DIGIT}){{5,11}}"}
 
 
 @cache
