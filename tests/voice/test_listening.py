@@ -54,6 +54,14 @@ def device(monkeypatch):
     return device
 
 
+def test_a_name_that_each_host_api_lists_means_the_default_ones(device):
+    names = ["Microphone (USB Audio)", "Line In"] * 2
+    listed = [{"index": i, "name": name, "hostapi": i // 2} for i, name in enumerate(names)]
+    device.query_devices = lambda: [each | {"max_input_channels": 1} for each in listed]
+    device.default = types.SimpleNamespace(hostapi=1)
+    assert microphone.find_device("usb")["index"] == 2
+
+
 def quiet(seconds):
     return np.zeros(round(seconds * 16_000), np.float32)
 

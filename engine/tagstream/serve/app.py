@@ -14,11 +14,11 @@ from tagstream.serve.live import Live
 from tagstream.serve.service import Models, Service
 from tagstream.serve.settings import Settings
 
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".mp3": "audio/mpeg"}
 _PAGE = {
-    "/": ("index.html", "text/html"),
-    "/page.css": ("page.css", "text/css"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/microphone.js": ("microphone.js", "text/javascript"),
+    f"/{file.name}".removesuffix("index.html"): file
+    for file in (Path(__file__).parent / "page").iterdir()
+    if file.suffix in _TYPES
 }
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -46,10 +46,7 @@ def create_app(models: Models | None = None, settings: Settings | None = None) -
         _fixed("/models", to_json(service.catalogue()), "application/json"),
         _fixed("/health", to_json({"status": "ok"}), "application/json"),
     ]
-    for path, (file, media_type) in _PAGE.items():
-        routes.append(
-            _fixed(path, (Path(__file__).parent / "page" / file).read_bytes(), media_type)
-        )
+    routes += [_fixed(path, file.read_bytes(), _TYPES[file.suffix]) for path, file in _PAGE.items()]
     guard = Guard(Router(routes), settings, public=frozenset([*_PAGE, "/health"]))
     return with_cors(guard, settings, ["Authorization"])
 

@@ -59,6 +59,12 @@ def find_device(device: int | str | None) -> dict[str, Any]:
     devices, sounddevice = input_devices(), portaudio()
     if isinstance(device, str) and device.isdecimal():
         device = int(device)
+    elif isinstance(device, str):
+        # Windows lists each microphone once for each host API: take the default one's.
+        usual = sounddevice.default.hostapi
+        named = [each for each in devices if device.casefold() in each["name"].casefold()]
+        if len(named := [each for each in named if each["hostapi"] == usual]) == 1:
+            return named[0]
     try:
         return sounddevice.query_devices(device, "input")
     except (ValueError, OverflowError, sounddevice.PortAudioError) as error:

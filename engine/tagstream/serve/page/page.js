@@ -1,190 +1,128 @@
-const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((e) => [e.id, e]));
-const HINTS = {
-  text: "Type or paste text",
-  numbers: "Type or paste prices, with a space or a new line after each",
-};
-const UNITS = { text: "characters", audio: "s", numbers: "ticks" };
-const BLOCK = 4096; // characters or prices in a message
-let token = "", models = [], stream = null, stopMicrophone = null;
+// Connects to the server, and gives the input to the chosen model's kind of view.
+import { JOBS } from "./jobs.js";
+import { Prices } from "./prices.js";
+import { credentials, request, Unreachable } from "./server.js";
+import { Speech } from "./speech.js";
+import { Text } from "./text.js";
+import { clearOutput, ui } from "./view.js";
 
-const chosen = () => models[ui.model.selectedIndex];
+const VIEWS = { text: Text, audio: Speech, numbers: Prices };
+const RETRY = 1000; // milliseconds
+const drafts = {}; // what the box held, for each medium
+let catalogue = "", models = [], view = null, retry = null;
 
-// One WebSocket, and the drawing of its labels. Offsets count code points, as `items` does.
-class Stream {
-  constructor(options = {}) {
-    this.medium = chosen().medium;
-    this.items = []; // the characters or prices sent
-    this.seconds = 0; // the audio sent
-    this.drawn = 0; // the offset up to which text is final on the page
-    this.sent = []; // when each unanswered message left, and how much input there was by then
-    this.unsent = [];
-    const url = new URL(`stream/${encodeURIComponent(chosen().name)}`, location.href);
-    url.protocol = url.protocol.replace("http", "ws");
-    url.search = new URLSearchParams({ pending: true, ...options, ...(token && { token }) });
-    this.socket = new WebSocket(url);
-    this.socket.onopen = () => this.unsent.splice(0).forEach((data) => this.socket.send(data));
-    this.socket.onmessage = ({ data }) => this.show(JSON.parse(data));
-    this.socket.onclose = () => this.fail("The connection to the server was lost.");
-    clearOutput();
-  }
-
-  send(message) {
-    const data = ArrayBuffer.isView(message) ? message : JSON.stringify(message);
-    this.sent.push([performance.now(), this.seconds || this.items.length]);
-    if (this.socket.readyState === WebSocket.CONNECTING) this.unsent.push(data);
-    else this.socket.send(data);
-  }
-
-  feed(items) {
-    for (let at = this.items.length; at < items.length; at += BLOCK) {
-      const block = items.slice(at, at + BLOCK);
-      this.items.push(...block);
-      this.send(this.medium === "text" ? { text: block.join("") } : { prices: block });
-    }
-  }
-
-  show({ final, pending, settled, closed, warnings = [], error }) {
-    if (error) return this.fail(error);
-    const waiting = this.medium === "numbers" && !final.length && !ui.final.firstChild;
-    ui.note.textContent = warnings.join(" ") || (waiting ? "No labels yet. Add more prices." : "");
-    const [left, position] = this.sent.shift();
-    const certain = Math.max(settled, final.at(-1)?.end ?? 0, this.drawn);
-    ui.final.append(this.draw(final, this.drawn, certain, false));
-    ui.pending.replaceChildren(this.draw(pending, certain, position, true));
-    this.drawn = certain;
-    const behind = Math.max(0, position - certain).toFixed(this.medium === "audio" ? 2 : 0);
-    const reply = (performance.now() - left).toFixed(0);
-    ui.delay.textContent = `final labels ${behind} ${UNITS[this.medium]} behind · reply in ${reply} ms`;
-    requestAnimationFrame(() => (ui.output.scrollTop = ui.output.scrollHeight));
-    if (closed) this.end();
-  }
-
-  draw(labels, from, to, pending) {
-    const nodes = new DocumentFragment();
-    const between = (end) => (this.medium === "text" ? this.items.slice(from, end).join("") : " ");
-    for (const label of labels) {
-      nodes.append(between(label.start), chip(label, pending));
-      from = label.end;
-    }
-    if (this.medium === "text" && from < to) nodes.append(between(to));
-    return nodes;
-  }
-
-  fail(message) {
-    ui.error.textContent = message;
-    this.end();
-  }
-
-  end() {
-    this.socket.onmessage = this.socket.onclose = null;
-    this.socket.close();
-    if (stream === this) stream = null;
-    stopMicrophone?.();
-  }
-}
-
-function chip({ text, tag, confidence, forced }, pending) {
-  const node = document.createElement("span");
-  node.textContent = text;
-  node.className = pending ? "label pending" : forced ? "label forced" : "label";
-  node.title = `${tag}, confidence ${confidence?.toFixed(2)}`;
-  if (tag.toLowerCase() !== "word" && tag !== text) node.dataset.tag = tag;
-  const hue = [...tag].reduce((sum, letter) => (sum * 37 + letter.codePointAt(0)) % 360, 0);
-  node.style.setProperty("--hue", hue);
-  return node;
-}
-
-function clearOutput() {
-  for (const node of [ui.final, ui.pending, ui.delay, ui.note, ui.error]) node.replaceChildren();
-}
-
-// A stream cannot take anything back, so an edit to what was sent starts a new one.
-function sendInput(finished) {
-  let items = [...ui.input.value.toWellFormed()];
-  if (chosen().medium === "numbers") {
-    const words = ui.input.value.split(/[\s;]+/);
-    if (!finished) words.pop(); // it may be half typed
-    items = words.filter(Boolean).map((word) => Number(word.replace(/,$/, "")));
-    const wrong = items.findIndex((price) => !Number.isFinite(price));
-    ui.error.textContent = wrong < 0 ? "" : `Price ${wrong + 1} is not a number such as 1234.5.`;
-    if (wrong >= 0) return;
-  }
-  if (stream?.items.some((item, at) => item !== items[at])) stream.end();
-  stream ??= new Stream();
-  stream.feed(items);
-  if (finished) stream.send({ flush: true });
-}
-
-async function speak() {
-  if (!navigator.mediaDevices) throw new Error("Browsers allow it only on localhost or HTTPS.");
-  // Filters meant for calls distort speech for a recogniser.
-  const audio = { echoCancellation: false, noiseSuppression: false };
-  const device = await navigator.mediaDevices.getUserMedia({ audio });
-  const context = new AudioContext();
-  await context.audioWorklet.addModule("microphone.js");
-  const mono = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
-  const node = new AudioWorkletNode(context, "microphone", mono);
-  stream?.end();
-  const own = (stream = new Stream({ ...chosen().display, rate: context.sampleRate }));
-  node.port.onmessage = ({ data }) => {
-    own.seconds += data.length / context.sampleRate;
-    own.send(data);
-    ui.level.value = Math.sqrt(Math.max(0, ...data) / 32767);
-  };
-  context.createMediaStreamSource(device).connect(node);
-  ui.speak.textContent = "Stop";
-  stopMicrophone = () => {
-    node.port.onmessage = stopMicrophone = null;
-    device.getTracks().forEach((track) => track.stop());
-    context.close();
-    ui.speak.textContent = "Speak";
-    ui.level.value = 0;
-  };
-}
-
-function choose() {
-  stream?.end();
+function choose(job) {
+  view?.stop();
   clearOutput();
-  const { medium } = chosen();
-  ui.input.hidden = ui.finish.hidden = medium === "audio";
+  ui.error.textContent = ui.file.value = "";
+  if (view) drafts[view.model.medium] = ui.input.value;
+  const model = models[ui.model.selectedIndex];
+  const { medium } = model;
+  view = new VIEWS[medium](model, onError, job?.options);
+  ui.input.value = job?.text ?? drafts[medium] ?? "";
+  ui.input.placeholder = VIEWS[medium].hint ?? "";
+  ui.about.textContent = job?.about ?? "";
+  ui.input.hidden = medium === "audio";
   ui.speak.hidden = ui.level.hidden = medium !== "audio";
-  ui.input.placeholder = HINTS[medium] ?? "";
-  if (medium !== "audio" && ui.input.value) sendInput(false);
+  ui.finish.hidden = medium !== "text";
+  ui.file.hidden = medium !== "numbers";
+  ui.redaction.hidden = !view.redacts;
+  for (const button of ui.jobs.children) button.ariaPressed = button.textContent === job?.title;
+  if (job?.recording) view.listen(job.recording);
+  else if (ui.input.value) view.update();
 }
 
-async function loadModels() {
-  const response = await fetch("models", { headers: token ? { Authorization: `Bearer ${token}` } : {} });
-  ui.login.hidden = response.status !== 401;
-  ui.input.disabled = ui.finish.disabled = ui.clear.disabled = !response.ok;
-  if (!response.ok) return (ui.error.textContent = token ? "That is not the server's token." : "");
-  models = await response.json();
+function offer(served) {
+  const before = ui.model.value;
+  const has = (name) => served.some((model) => model.name === name);
   const title = ({ name, summary }) => (summary ? `${name}: ${summary}` : name);
+  models = served;
   ui.model.replaceChildren(...models.map((model) => new Option(title(model), model.name)));
-  if (models.some((model) => model.name === "en-names")) ui.model.value = "en-names";
+  const jobs = JOBS.filter((job) => has(job.model));
+  ui.jobs.replaceChildren("Try:", ...jobs.map(buttonFor));
+  ui.jobs.hidden = !jobs.length;
+  ui.model.value = [before, jobs[0]?.model, models[0].name].find(has);
   choose();
 }
 
-ui.model.onchange = choose;
-// While an input method is composing, the box holds letters that are not yet text.
-ui.input.oninput = (event) => event.isComposing || sendInput(false);
-ui.input.addEventListener("compositionend", () => sendInput(false));
-ui.finish.onclick = () => sendInput(true);
-ui.clear.onclick = () => {
-  ui.input.value = "";
-  choose();
-};
-ui.speak.onclick = async () => {
-  if (stopMicrophone) {
-    stopMicrophone();
-    return stream.send({ close: true });
+function buttonFor(job) {
+  const onclick = () => {
+    ui.model.value = job.model;
+    choose(job);
+  };
+  return Object.assign(document.createElement("button"), { textContent: job.title, onclick });
+}
+
+async function connect() {
+  clearTimeout(retry);
+  try {
+    const served = await (await request("models")).text();
+    ui.error.textContent = ui.connection.textContent = "";
+    ui.login.hidden = true;
+    ui.main.hidden = false;
+    if (served === catalogue) view.update();
+    else offer(JSON.parse((catalogue = served)));
+    retry = null;
+  } catch (error) {
+    retry = null;
+    onError(error);
   }
-  ui.speak.disabled = ui.model.disabled = true;
-  await speak().catch((error) => (ui.error.textContent = `No microphone: ${error.message}`));
-  ui.speak.disabled = ui.model.disabled = false;
+}
+
+function onError(error) {
+  if (error instanceof Unreachable) {
+    ui.connection.textContent = "Reconnecting to the server…";
+    retry ??= setTimeout(connect, RETRY);
+  } else if (error.status === 401) {
+    ui.connection.textContent = "";
+    ui.error.textContent = credentials.token && "The server does not accept that token. Give it again.";
+    ui.login.hidden = false;
+    ui.main.hidden = true;
+    ui.token.select();
+  } else {
+    ui.error.textContent = error.message;
+  }
+}
+
+function update(finished) {
+  ui.error.textContent = "";
+  if (retry === null) view.update(finished); // otherwise it is sent on reconnecting
+}
+
+ui.model.onchange = () => choose();
+// While an input method is composing, the box holds letters that are not yet text.
+ui.input.oninput = (event) => {
+  ui.file.value = "";
+  if (!event.isComposing) update();
+};
+ui.input.addEventListener("compositionend", () => update());
+ui.file.onchange = () => {
+  ui.input.value = "";
+  update();
+};
+ui.finish.onclick = () => update(true);
+ui.clear.onclick = () => {
+  view.stop();
+  ui.input.value = ui.file.value = ui.error.textContent = "";
+  clearOutput();
+};
+ui.speak.onclick = () => {
+  ui.error.textContent = "";
+  if (view.take) view.finish();
+  else view.listen();
+};
+ui.copy.onclick = async () => {
+  try {
+    await navigator.clipboard.writeText(ui.redacted.textContent);
+    ui.copy.textContent = "Copied";
+  } catch {
+    getSelection().selectAllChildren(ui.redacted); // only localhost and HTTPS have a clipboard
+    ui.copy.textContent = "Press Ctrl+C";
+  }
 };
 ui.login.onsubmit = (event) => {
   event.preventDefault();
-  token = ui.token.value;
-  loadModels();
+  credentials.token = ui.token.value.trim();
+  connect();
 };
-loadModels();
+connect();

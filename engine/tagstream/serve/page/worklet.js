@@ -1,5 +1,5 @@
-// Runs on the audio thread: turns the microphone's samples into 50 ms blocks of 16-bit PCM.
-registerProcessor("microphone", class extends AudioWorkletProcessor {
+// Runs on the audio thread: turns samples into 50 ms blocks of 16-bit PCM.
+registerProcessor("pcm", class extends AudioWorkletProcessor {
   block = new Int16Array(Math.round(sampleRate / 20));
   filled = 0;
 
