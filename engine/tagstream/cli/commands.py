@@ -136,7 +136,7 @@ class Compile(Command):
         for name in arguments.models or registry().entries["models"]:
             model = tagstream.load(name)
             if arguments.models or "downloads" not in model.info:
-                warmed(model)
+                warmed(model, model.task.variants)
                 say(f"compiled {name}")
         if internals.uncached:
             raise TagstreamError(

@@ -41,6 +41,8 @@ class Task:
     Evaluation: ClassVar[type] = settings.NoOptions
     #: True if a data frame or a 2-D array is one item of data, not one for each row.
     takes_tables: ClassVar[bool] = False
+    #: Sets of stream options that bring in other kernels, for `tagstream compile`.
+    variants: ClassVar[tuple[dict[str, Any], ...]] = ()
 
     def train(self, data: list[Any], options: Any) -> Model:
         """`data` holds paths, or examples in whatever form the task documents."""
@@ -70,6 +72,9 @@ class Task:
 
 class ChainTask(Task):
     name = "chain"
+
+    def source(self, model: Any) -> Source:
+        return model.first.task.source(model.first)
 
     def evaluate(self, model: Model, data: list[Any], options: Any) -> Report:
         raise TagstreamError("A chain cannot be evaluated; evaluate each of its models.")

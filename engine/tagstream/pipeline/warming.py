@@ -1,6 +1,7 @@
 """Compiles a model's kernels ahead of its first use, by running it."""
 
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -14,12 +15,11 @@ _SAMPLES: dict[str, list[Any]] = {
     "audio": [bytes(range(256)) * 64, np.zeros((160, 2))],
     "numbers": [[100.0 + tick * tick % 11 for tick in range(400)]],
 }
-# The options that bring other kernels in.
-_OPTIONS = {"steps": True, "dictionary": ("Warm up",), "written": True, "redact": True}
 
 
-def warmed(model: Model) -> Model:
-    for options in [{}, *({k: v} for k, v in _OPTIONS.items() if hasattr(model.options, k))]:
+def warmed(model: Model, variants: Iterable[dict[str, Any]] = ()) -> Model:
+    """As it is, as people see it, and with each of these sets of options."""
+    for options in [{}, *filter(None, [model.task.display_options(model), *variants])]:
         with warnings.catch_warnings(action="ignore"), suppress(TagstreamError):  # it may not suit
             stream = model.stream(**options)
             for sample in _SAMPLES[model.medium]:

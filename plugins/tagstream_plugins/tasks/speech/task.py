@@ -68,6 +68,7 @@ class Speech(Task):
     medium = "audio"
     Options = SpeechOptions
     Training = SpeechTraining
+    variants = ({"redact": True}, {"wake": "tagstream"}, {"codec": "mulaw", "rate": 8000})
 
     def train(self, data: list[Any], options: Any) -> Model:
         """Text files rebuild a bigram. A folder of recordings teaches your own words."""

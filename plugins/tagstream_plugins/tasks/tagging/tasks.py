@@ -81,6 +81,7 @@ class Tagger(Task):
     Options: ClassVar[type[Options]] = TaggingOptions
     Training = TaggerTraining
     Evaluation = Reading
+    variants = ({"steps": True}, {"dictionary": ["Warm up"]}, {"grain": "coarse"})
     #: True if spans cover all the text, as words do.
     whole: ClassVar[bool] = False
 
