@@ -18,7 +18,9 @@ export class Text {
     const text = ui.input.value.toWellFormed();
     const items = [...text];
     const changed = this.sent.findIndex((item, at) => item !== items[at]);
-    this.place = changed < 0 ? 1 : Math.min(1, changed / items.length); // to keep in view
+    // How far down the text to keep in view. A paste can come as an edit and then additions.
+    if (changed >= 0) this.place = changed / (items.length || 1);
+    else if (!this.nodes) this.place = 1;
     if (changed >= 0 || !this.stream?.open) this.restart();
     while (this.sent.length < items.length || this.fresh) {
       const block = items.slice(this.sent.length, this.sent.length + BLOCK);
