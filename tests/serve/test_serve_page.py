@@ -169,9 +169,10 @@ def test_the_keyboard_starts_and_stops_takes_that_add_up(page):
     page.fill("#input", "Keep this.")
     page.select_option("#model", "en-digits")
     page.focus("#speak")
-    for takes in (1, 2):
+    for _ in range(2):
+        before = page.text_content("#final")
         page.keyboard.press("Space")
-        expect(page.locator("#final")).to_contain_text(re.compile(f"(seven four six.*){{{takes}}}"))
+        expect(page.locator("#final")).to_contain_text(re.compile(f"^{before}.*seven four six"))
         assert microphones_on(page) == 1
         page.keyboard.press("Space")
         expect(page.locator("#speak")).to_have_text("Speak")
