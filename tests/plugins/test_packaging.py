@@ -114,7 +114,7 @@ def wheel(tmp_path_factory):
 def test_the_wheel_compiles_once_and_needs_no_download(launch, wheel, tmp_path):
     site, env = wheel
     assert launch("--help", env=env, cwd=tmp_path).stderr == ""
-    assert not list(site.rglob("*.nbi"))
+    assert not list(site.rglob("*.nbc"))
     first, second = (
         launch("tag", "en-pos", "--format", "tagged", input="Birds sing.", env=env, cwd=tmp_path)
         for _ in range(2)
@@ -151,7 +151,7 @@ def test_it_works_where_nothing_is_writable(launch, wheel, tmp_path):
     done = launch("tag", "en-pos", "--format", "tags", input="Birds sing.", env=env, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (0, "NOUN VERB PUNCT\n")
     assert "compiling" in done.stderr
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_the_engine_does_not_import_the_plugins():
