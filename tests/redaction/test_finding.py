@@ -88,6 +88,7 @@ You can use «PHONE:512 345 678» after lunch.
 «EMAIL:bounce+jo=x@example.com»
 her number is «PHONE:to one too eight six seven fifty three zero nine»
 from «IP:2001:db8::8a2e:370:7334» to 127.0.0.1, then a[1::2]
+link /usr/share/man/de/man1/view.1.gz
 Ask [PERSON_1] about [ADDRESS] and [EMAIL_12].""".splitlines()
 MARK = re.compile("«([A-Z_]+):(.*?)»")
 

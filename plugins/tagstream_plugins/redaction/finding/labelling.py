@@ -21,6 +21,8 @@ from tagstream_plugins.redaction.finding.scanner import (
     NEW_LINE,
     NOTES,
     ONE_SPACE,
+    PATH_BITS,
+    PLAIN_PATH,
     SPELLING,
     START,
 )
@@ -138,6 +140,8 @@ def _prior(note: Array, kind: int, settings: Array) -> Any:
         return settings[CHINESE]
     if note[FORM] == forms.FIGURES and note[LENGTH] > 3 and note[SPELLING + 1] & CODE == DOT:
         return FAINT * FAINT if note[SPELLING + 3] & DIGIT and kind in (PHONE, CARD) else 1.0
+    if kind == SECRET and note[LENGTH] < 12 and note[CLUSTER_SHAPE] & PATH_BITS == PLAIN_PATH:
+        return FAINT * FAINT  # as in /usr/share/man1
     if kind == PERSON and note[LENGTH] > 1 and not note[CLUSTER_SHAPE]:
         return settings[NAMED]
     return settings[BORN] if kind == BIRTH_DATE else 1.0
