@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import wordfreq
 from scipy.optimize import minimize
 from scipy.special import logit, softmax
 
@@ -31,45 +32,48 @@ from tagstream_plugins.tasks.speech.commands.phrases import read_phrases
 from tagstream_plugins.tasks.speech.evaluation import Clip, align, read_clips, with_noise
 from tagstream_plugins.tasks.speech.labeller import SpokenWords
 from tagstream_plugins.tasks.speech.lexicon import Lexicon
-from tagstream_plugins.tasks.speech.spoken import DIGITS, spoken_words
+from tagstream_plugins.tasks.speech.spoken import DIGITS, spoken_sentences, spoken_words
 from tagstream_plugins.tasks.speech.task import SpeechOptions
+from tagstream_plugins.tasks.tagging.corpus import read_examples
 
 Scored = tuple[np.ndarray, list[str]]
 
 BOOKS = "speech/text/librispeech-lm.txt.gz"
-# Each kind of text gets its own bigram, and this share of the mixture.
-SHARES = {"books": 0.45, "prose": 0.2, "chat": 0.25, "requests": 0.1}
+# Each kind of text gets its own bigram, and this share of the mixture. Rare words get the rest.
+SHARES = {"books": 0.44, "facts": 0.19, "prose": 0.08, "chat": 0.19, "requests": 0.08}
 RAW = {
-    "prose": "wikipedia wikisplit gap wikitext2 xquad onestop-news ntrex-news openstax "
-    "state-of-the-union",
+    "facts": "wikipedia wikisplit gap wikitext2 xquad",
+    "prose": "onestop-news ntrex-news openstax state-of-the-union",
     "chat": "topical-chat",
     "requests": "sgd-assistant taskmaster4 self-instruct",
 }
-PAIRS = 1_200_000
+MORE_FACTS = ("multiconer/train", "crossner/all", "redocred/all", "wikigold/all")
+RAREST, RARE = 2e-7, 1e-5  # frequencies in English at large
+PAIRS = 1_500_000
 # Tuned on the dev splits. Each unit's bonus is a share of minus its log frequency.
 DICTATION: dict[str, Any] = {
     "sets": 2,
     "reads": 0,
-    "silence_penalty": 2.3,
+    "silence_penalty": 1.1,
     "hesitation": 0.2,
     "weight": 0.75,
-    "insertion": -0.4,
+    "insertion": -1.0,
     "beam": 10.0,
-    "max_active": 1000,
-    "pause": 15,
+    "max_active": 2000,
+    "pause": 12,
     "longest": 200,
 }
 PHRASES: dict[str, Any] = {
     "sets": 2,
     "reads": 1,
-    "silence_penalty": 0.5,
+    "silence_penalty": 1.3,
     "hesitation": 1.2,
     "unknown": -3.5,
     "weight": 1.0,
     "insertion": 0.0,
     "beam": 28.0,
     "max_active": 500,
-    "pause": 9,
+    "pause": 7,
 }
 LISTENING = {"opening": -8.0, "switch": -16.0, "onward": -3.0, "phrase_threshold": 0.3}
 DICTATION_BONUS, PHRASES_BONUS = 0.6, 0.275
@@ -77,6 +81,11 @@ CREDITS = [
     "LibriSpeech transcripts, (c) 2014 Vassil Panayotov (CC BY 4.0)",
     "Wikipedia contributors, also as WikiSplit and GAP (Google), WikiText-2 (Merity et al.) and "
     "XQuAD (DeepMind) (CC BY-SA)",
+    "MultiCoNER 1 (Malmasi et al.) and WikiGold (Balasuriya et al.) (CC BY 4.0); CrossNER (Liu et "
+    "al.) and Re-DocRED (Tan et al.) (MIT; their Wikipedia text is CC BY-SA)",
+    "Common Voice's sentences, by Mozilla's volunteers (CC0)",
+    "Word frequencies: wordfreq (Robyn Speer; from Google Books Ngrams, Wikipedia, OpenSubtitles, "
+    "the freely available SUBTLEX by Brysbaert et al., and others), CC BY-SA 4.0",
     "OneStopEnglish, by Vajjala and Lučić, and NTREX, by Microsoft (CC BY-SA 4.0)",
     "Four textbooks by OpenStax College (CC BY 3.0)",
     "State of the Union addresses (public domain)",
@@ -99,15 +108,29 @@ def build_lexicon(path: Path) -> Lexicon:
     return Lexicon(graph, SpokenWords.of(graph, dictionary=text, phones=phones))
 
 
-def count_bigrams(data: Path, lexicon: Lexicon) -> list[NGram]:
-    """One for each kind of text, over the words seen twice anywhere or once in books or chat."""
-    raw = data / "text/open/en/raw"
+def read_texts(data: Path) -> dict[str, list[list[str]]]:
+    english = data / "text/open/en"
     texts = {"books": read_sentences([data / BOOKS])}
     for kind, names in RAW.items():
-        texts[kind] = read_sentences(raw / f"{name}.txt.gz" for name in names.split())
-    seen = Counter(word for kind in [*texts, "books", "chat"] for s in texts[kind] for word in s)
-    words = [word for word, times in seen.most_common() if times > 1 and lexicon.ways(word)]
-    return [NGram.count(texts[kind], 2, vocabulary=words) for kind in SHARES]
+        texts[kind] = read_sentences(english / f"raw/{name}.txt.gz" for name in names.split())
+    more = read_examples([english / f"{name}.tsv.gz" for name in MORE_FACTS], "names")
+    for example in chain(more, read_clips(data / "speech/commonvoice/train.tsv.gz")):
+        texts["facts"] += spoken_sentences(example.text)
+    return texts
+
+
+def build_bigram(texts: dict[str, list[list[str]]], lexicon: Lexicon) -> NGram:
+    """Over the dictionary's words that the texts hold, or that are not too rare elsewhere."""
+    frequency = wordfreq.get_frequency_dict("en", "large")
+    seen = Counter(word for text in texts.values() for sentence in text for word in sentence)
+    seen.update({word: 0 for word, share in frequency.items() if share > RAREST})
+    words = [word for word, _ in seen.most_common() if lexicon.ways(word)]
+    models = [NGram.count(texts[kind], 2, vocabulary=words) for kind in SHARES]
+    # A few million words of text say little about the rare ones.
+    rare = np.clip([frequency.get(word, 0) for word in models[0].words], 1e-12, RARE)
+    unigram = np.log(rare / rare.sum()).astype(np.float32)
+    models.append(NGram(None, {"words": models[0].words.to_array(), "unigram": unigram}))
+    return mix(models, [*SHARES.values(), 1 - sum(SHARES.values())], PAIRS)
 
 
 def score(clips: Iterable[Clip]) -> list[Scored]:
@@ -118,7 +141,7 @@ def score(clips: Iterable[Clip]) -> list[Scored]:
         block = steps = tokenizer.push(samples, True)
         for stage in stages:
             block = stage.push(block, steps)
-        scored.append((block.copy(), text.split()))
+        scored.append((block.copy(), spoken_words(text)))
     return scored
 
 
@@ -185,8 +208,9 @@ def main() -> None:
     lexicon = build_lexicon(data / "speech/text/cmudict.dict.gz")
     dev = score([*words, *with_noise(words, noise, 10)])
     write_lexicon(lexicon, unit_bonus(books, PHRASES, PHRASES_BONUS), dev)
-    lm = mix(count_bigrams(data, lexicon), [*SHARES.values()], PAIRS)
-    write_language(lm, lexicon, unit_bonus(books, DICTATION, DICTATION_BONUS), books)
+    sentences = books + score(read_clips(data / "speech/commonvoice/dev.tsv.gz"))
+    lm = build_bigram(read_texts(data), lexicon)
+    write_language(lm, lexicon, unit_bonus(books, DICTATION, DICTATION_BONUS), sentences)
 
 
 if __name__ == "__main__":

@@ -1,78 +1,72 @@
-"""Train the acoustic model: python -m recipes.acoustic DATA [--voices FOLDER]"""
+"""Train the acoustic model: python -m recipes.acoustic DATA"""
 
 import argparse
+import random
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 
-from recipes.acoustic import kokoro, settle, synthesis, teacher, train
+from recipes.acoustic import teacher, train, whisper
 from recipes.acoustic.align import Aligner
 from recipes.acoustic.augment import Augmenter
-from recipes.acoustic.corpus import TRAINING, join, merge, read_split, read_splits
+from recipes.acoustic.corpus import FRAME, TRAINING, Clip, Corpus, Recording, join, read_split
 from recipes.acoustic.export import save
-from recipes.acoustic.student import Student
 from recipes.cmudict import read_cmudict
 
-TEXTS = ("speech/text/librispeech-lm.txt.gz", "text/open/en/raw/topical-chat.txt.gz")
+REPORT = 100  # updates between reports and checkpoints
 
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("data", type=Path, help="the public data, with speech/ and text/")
+    add("data", type=Path, help="the public data, with speech/")
     add("-o", "--output", type=Path, default=Path("acoustic.safetensors"))
-    add("--voices", type=Path, help="Kokoro's voice files; without them nothing is synthesised")
-    add("--sentences", type=int, default=20_000, help="how many to synthesise")
-    add("--minutes", type=float, default=11, help="of training; a CPU needs days")
-    add("--rows", type=int, default=160, help="six-second rows in a batch")
-    add("--updates", type=int, default=900, help="of the last course")
-    add(
-        "--checkpoint",
-        type=Path,
-        default=Path("build/acoustic.pt"),
-        help="read if it exists",
-    )
-    add("--splits", nargs="+", default=TRAINING, help="the recordings to train on")
+    add("--rows", type=int, default=32, help="four-second rows in a batch")
+    add("--updates", type=int, default=1500)
+    add("--work", type=Path, default=Path("build/acoustic"), help="keeps the aligned corpus")
     return parser.parse_args()
+
+
+def recordings(speech: Path, splits: Sequence[str], work: Path) -> Iterator[Recording]:
+    for split in splits:
+        found = read_split(speech, split)
+        yield from found if found[0].text else teacher.label(found, work / "transcripts.json")
+
+
+def aligned_corpus(speech: Path, work: Path) -> Corpus:
+    path = work / "corpus.pt"
+    if not path.exists():
+        work.mkdir(parents=True, exist_ok=True)
+        corpus = join(recordings(speech, TRAINING, work))
+        Aligner(corpus, read_cmudict(speech / "text/cmudict.dict.gz")).learn()
+        arrays = map(torch.from_numpy, (corpus.audio, corpus.states, corpus.opens))
+        torch.save([*arrays, list(map(tuple, corpus.clips))], path)
+    audio, states, opens, clips = torch.load(path, mmap=True)
+    return Corpus(audio.numpy(), [Clip(*clip) for clip in clips], states.numpy(), opens.numpy())
 
 
 def main() -> None:
     given = arguments()
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    torch.set_float32_matmul_precision("high")
     speech = given.data / "speech"
-    lexicon = read_cmudict(speech / "text/cmudict.dict.gz")
+    torch.manual_seed(0)
+    corpus = aligned_corpus(speech, given.work)
 
-    print("Aligning the recordings", flush=True)
-    corpus = join(read_splits(speech, given.splits))
-    state_network = Aligner(corpus, lexicon).learn()
-
-    print("Running the teacher", flush=True)
-    targets = teacher.listen(teacher.download(), torch.from_numpy(corpus.audio).to(device))
-
-    if given.voices:
-        print("Synthesising", flush=True)
-        script = synthesis.write_script(lexicon, [given.data / t for t in TEXTS], given.sentences)
-        synthesiser = kokoro.Kokoro(*kokoro.download(), device)
-        batches = synthesis.synthesise(synthesiser, synthesis.read_voices(given.voices), script)
-        corpus = merge([corpus, synthesis.align_batches(batches, lexicon, state_network)])
-
-    print("Training", flush=True)
-    noise = join(read_split(speech, "noise/train"))
-    sounds = [torch.from_numpy(c.audio).to(device) for c in (corpus, noise)]
-    student = Student().to(device)
-    if given.checkpoint.exists():
-        student.load_state_dict(torch.load(given.checkpoint), strict=False)
-
-    def checkpoint() -> None:
-        given.checkpoint.parent.mkdir(parents=True, exist_ok=True)
-        torch.save(student.state_dict(), given.checkpoint)
-
-    augmenter = Augmenter(*sounds, train.STEPS, variety=round(2.4 * given.rows))
-    train.train(student, corpus, augmenter, targets, given.rows, 60 * given.minutes, checkpoint)
-
-    print("Settling", flush=True)
-    settle.settle(student, corpus, Augmenter(*sounds, settle.STEPS, variety=200), given.updates)
+    random.seed(0)
+    torch.manual_seed(0)
+    audio, frames = torch.from_numpy(corpus.audio), whisper.SAMPLES // FRAME
+    sample = audio.unfold(0, frames, len(audio) // 6).mT.flatten(1)
+    student = whisper.pretrained(sample.float())
+    noise = torch.from_numpy(join(read_split(speech, "noise/train")).audio)
+    augmenter = Augmenter(audio, noise, train.STEPS, variety=60)
+    history = []
+    for losses in train.train(student, corpus, augmenter, given.rows, given.updates):
+        history.append(list(losses.values()))
+        if len(history) % REPORT == 0:
+            means = zip(losses, np.mean(history[-REPORT:], axis=0), strict=True)
+            print(len(history), *(f"{name} {mean:.4f}" for name, mean in means), flush=True)
+            torch.save(student.state_dict(), given.work / "student.pt")
     save(student, given.output)
 
 

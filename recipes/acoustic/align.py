@@ -117,8 +117,7 @@ class Aligner:
             self.cepstra[clip.start : clip.end] = cepstra - cepstra.mean(0)
         self.cepstra /= self.cepstra.std(0)
 
-    def learn(self) -> StateNetwork:
-        """Align from nothing, and return the network that can then align other corpora."""
+    def learn(self) -> None:
         read = [clip for clip in self.clips if clip.source == "librispeech"]
         sample = sorted(read, key=lambda clip: clip.end - clip.start)[:600]
         for clip in sample:
@@ -130,7 +129,6 @@ class Aligner:
             self.fit_network(network, sample)
             self.apply(network, clips)
             sample = clips
-        return network
 
     def apply(self, network: StateNetwork, clips: Sequence[Clip]) -> None:
         # Less than the whole prior is divided out, or phones would spread into the pauses.

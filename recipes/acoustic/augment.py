@@ -1,4 +1,4 @@
-"""Rooms, noises, microphones and voices, made up afresh for each row on the training device."""
+"""Rooms, noises, microphones and voices, made up afresh for each row."""
 
 import math
 
@@ -7,12 +7,11 @@ from torch.fft import irfft, rfft
 from torch.nn.functional import interpolate
 
 from recipes.acoustic.corpus import FRAME, LEVEL, RATE
-from recipes.acoustic.spectra import BANDS, FFT, Spectra
-from recipes.acoustic.splicing import FRAMES_A_STEP
+from recipes.acoustic.spectra import BANDS, CENTRE, FFT, SPREAD, Spectra
+from recipes.acoustic.splicing import FRAMES_A_STEP, LEAD_IN
 
 ECHO = 8192
 FADE = 32
-CENTRE, SPREAD = -13.0, 4.0  # Log band energies are scaled by these for the network.
 
 
 def unit(waves: torch.Tensor) -> torch.Tensor:
@@ -26,13 +25,13 @@ def amplitude(decibels: torch.Tensor) -> torch.Tensor:
 class Augmenter:
     def __init__(self, speech: torch.Tensor, noise: torch.Tensor, steps: int, variety: int) -> None:
         """`speech` is the corpus's audio, and `variety` how many sounds of a kind are prepared."""
-        self.samples = 1 << round(steps * FRAMES_A_STEP * FRAME).bit_length()  # room for an echo
-        self.speech, self.device = speech, speech.device
-        self.spectra = Spectra().to(self.device)
-        self.time = torch.arange(self.samples, device=self.device)
-        self.hertz = torch.linspace(0, RATE / 2, self.samples // 2 + 1, device=self.device)
+        self.samples = math.ceil(steps * FRAMES_A_STEP * FRAME / ECHO + 0.5) * ECHO
+        self.speech = speech
+        self.spectra = Spectra()
+        self.time = torch.arange(self.samples)
+        self.hertz = torch.linspace(0, RATE / 2, self.samples // 2 + 1)
         mel = (1 + self.hertz / 700).log()
-        orders = torch.arange(1, 13, device=self.device)[:, None]
+        orders = torch.arange(1, 13)[:, None]
         self.ripples = (math.pi * orders * mel / mel[-1]).cos() / orders**0.8
         sounds = [self.excerpts(noise.flatten(), variety) for _ in range(4)]
         sounds += [make(variety) for make in (self.hiss, self.notes, self.knocks)]
@@ -41,16 +40,16 @@ class Augmenter:
         self.rooms = self.echoes(4 * variety)
 
     def uniform(self, low: float, high: float, *shape: int) -> torch.Tensor:
-        return torch.empty(*shape, 1, device=self.device).uniform_(low, high)
+        return torch.empty(*shape, 1).uniform_(low, high)
 
     def chance(self, probability: float, *shape: int) -> torch.Tensor:
         return self.uniform(0, 1, *shape) < probability
 
     def normal(self, *shape: int) -> torch.Tensor:
-        return torch.randn(*shape, device=self.device)
+        return torch.randn(*shape)
 
     def pick(self, bank: torch.Tensor, rows: int) -> torch.Tensor:
-        return bank[torch.randint(len(bank), (rows,), device=self.device)]
+        return bank[torch.randint(len(bank), (rows,))]
 
     def colour(self, decibels: float, rows: int) -> torch.Tensor:
         """Smooth random frequency responses."""
@@ -59,7 +58,7 @@ class Augmenter:
 
     def excerpts(self, sound: torch.Tensor, rows: int, stretch: float = 0.4) -> torch.Tensor:
         places = self.time * self.uniform(-stretch, stretch, rows).exp()
-        first = torch.randint(len(sound), (rows, 1), device=self.device) + places.long()
+        first = torch.randint(len(sound), (rows, 1)) + places.long()
         before, after = sound[first % len(sound)].float(), sound[(first + 1) % len(sound)].float()
         return before.lerp(after, places.frac())
 
@@ -81,7 +80,7 @@ class Augmenter:
 
     def notes(self, rows: int) -> torch.Tensor:
         """Beeps, hums and tunes."""
-        sound = torch.zeros(rows, self.samples, device=self.device)
+        sound = torch.zeros(rows, self.samples)
         for part in range(3):
             beats = self.time / (RATE * self.uniform(-2.3, 1, rows).exp()) + self.uniform(
                 0, 1, rows
@@ -130,19 +129,23 @@ class Augmenter:
         """The waves that some microphone in some room would give for these clean spectra."""
         rows = len(spectrum)
         spectrum = torch.where(
-            self.chance(0.3, rows), spectrum * self.pick(self.rooms, rows), spectrum
+            self.chance(0.22, rows), spectrum * self.pick(self.rooms, rows), spectrum
         )
-        for probability, loudest, faintest in ((0.55, -5, -32), (0.5, -18, -55)):
+        for probability, loudest, faintest in ((0.4, -5, -32), (0.4, -18, -55)):
             level = LEVEL * amplitude(self.uniform(faintest, loudest, rows))
             colour = self.colour(5, rows)
-            colour *= level * self.chance(probability, rows) / colour[:, :16384].mean(1, True)
+            colour *= (
+                level
+                * self.chance(probability, rows)
+                / colour[:, : self.samples // 8].mean(1, True)
+            )
             spectrum += self.pick(self.noises, rows) * colour
         top = torch.where(self.chance(0.15, rows), self.uniform(4000, 8000, rows), RATE)
         top = torch.where(self.chance(0.18, rows), self.uniform(3300, 4000, rows), top)
         bottom = torch.where(self.chance(0.25, rows), self.uniform(50, 400, rows), 1)
         response = ((top - self.hertz) / self.uniform(15, 80, rows)).sigmoid()
         response *= self.colour(6, rows) / (1 + (bottom / (self.hertz + 1)) ** 3)
-        gain = amplitude(self.uniform(-22, 8, rows) + self.uniform(-10, 10, rows))
+        gain = amplitude(self.uniform(-18, 8, rows) + self.uniform(-10, 10, rows))
         waves = irfft(spectrum * response)
         ceiling = torch.where(self.chance(0.04, rows), LEVEL * self.uniform(1, 4, rows), 1 / gain)
         waves = waves.clamp(-ceiling, ceiling) * gain
@@ -150,7 +153,7 @@ class Augmenter:
 
     def vocal_tracts(self, rows: int) -> torch.Tensor:
         """Where each frequency bin is read. The low bins, which show pitch, move on their own."""
-        bins = torch.arange(FFT // 2 + 1, device=self.device)
+        bins = torch.arange(FFT // 2 + 1)
         place = bins / (FFT // 2)
         stretch = self.uniform(-0.11, 0.11, rows) + self.uniform(-0.07, 0.07, rows)
         wobble = interpolate(self.normal(rows, 1, 8), len(bins), mode="linear")[:, 0]
@@ -162,20 +165,22 @@ class Augmenter:
         hidden = distance < self.uniform(0, widest / 2, rows, count)
         return (hidden & (self.uniform(0, 1, rows, count) < self.uniform(0, 1.5, rows, 1))).any(1)
 
-    def two_views(self, frames: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:
-        """All rows, then all again."""
-        return self.bands(self.hear(frames, times=2), starts.repeat(2, 1), 16, 3)
+    def gate(self, frames: torch.Tensor) -> torch.Tensor:
+        """Some rows are dead silent in their pauses, as trimmed clips and gated microphones are."""
+        rows, spoken = len(frames), frames > 0
+        live = spoken | self.chance(0.8, rows) | ~spoken.any(1, keepdim=True)
+        live[:, :LEAD_IN] &= spoken[:, :LEAD_IN] | self.chance(0.3, rows)
+        return live.repeat_interleave(FRAME, 1)
 
-    def hear(self, frames: torch.Tensor, times: int = 1) -> torch.Tensor:
-        waves = self.record(rfft(self.assemble(frames), self.samples).repeat(times, 1))
-        return waves[:, : frames.shape[1] * FRAME]
-
-    def bands(
-        self, waves: torch.Tensor, starts: torch.Tensor, time_masks: int, band_masks: int
-    ) -> torch.Tensor:
-        """Scaled log band energies [rows, spectra, BANDS]."""
-        rows = len(waves)
+    def __call__(
+        self, frames: torch.Tensor, starts: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Scaled log band energies [rows, spectra, BANDS], and which rows have talk behind them."""
+        rows, waves = len(frames), self.assemble(frames)
+        talk = self.chance(0.12, rows) & (frames > 0).any(1, keepdim=True)
+        waves += waves.roll(1, 0) * talk * amplitude(self.uniform(-24, -9, rows))
+        waves = self.record(rfft(waves, self.samples))[:, : waves.shape[1]] * self.gate(frames)
         bands = (self.spectra(waves, starts, self.vocal_tracts(rows)) - CENTRE) / SPREAD
-        hidden = self.masks(rows, bands.shape[1], time_masks, 14)[:, :, None]
-        hidden = hidden | self.masks(rows, BANDS, band_masks, 8)[:, None, :]
-        return torch.where(hidden, bands.mean(1, keepdim=True), bands)
+        hidden = self.masks(rows, bands.shape[1], 5, 12)[:, :, None]
+        hidden = hidden | self.masks(rows, BANDS, 2, 14)[:, None, :]
+        return torch.where(hidden, bands.mean(1, keepdim=True), bands), talk

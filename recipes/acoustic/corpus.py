@@ -2,8 +2,7 @@
 
 import csv
 import gzip
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +20,8 @@ TRAINING = (
     "commands/train",
     "speechocean762/train",
     "an4/train",
+    "commonvoice/train",
+    "commonvoice/train-unlabelled",
 )
 
 
@@ -52,26 +53,17 @@ def read_split(data: Path, split: str) -> list[Recording]:
     index = data / f"{split}.tsv.gz"
     with gzip.open(index, "rt", encoding="utf-8") as lines:
         rows = list(csv.DictReader(lines, delimiter="\t"))
-    names = sorted({row["audio"] for row in rows})
-    with ThreadPoolExecutor() as pool:
-        decoded = pool.map(lambda name: soundfile.read(index.parent / name, dtype="float32"), names)
-        files = {name: samples for name, (samples, _) in zip(names, decoded, strict=True)}
+    names = {row["audio"] for row in rows}
+    files = {name: soundfile.read(index.parent / name, dtype="float32")[0] for name in names}
     return [
         Recording(
             index.parent.name,
-            row["speaker"],
+            row["id"] if row["speaker"] == "unknown" else row["speaker"],
             row["text"],
             files[row["audio"]][int(row["start"]) : int(row["end"])],
         )
         for row in rows
     ]
-
-
-def read_splits(data: Path, splits: Sequence[str]) -> list[Recording]:
-    with ThreadPoolExecutor() as pool:
-        return [
-            clip for clips in pool.map(read_split, [data] * len(splits), splits) for clip in clips
-        ]
 
 
 def join(recordings: Iterable[Recording]) -> Corpus:
@@ -84,16 +76,3 @@ def join(recordings: Iterable[Recording]) -> Corpus:
         clips.append(Clip(source, speaker, text, start, start + len(frames)))
         start += len(frames) + 1
     return Corpus(np.concatenate(pieces), clips, np.zeros(start, np.uint8), np.zeros(start, bool))
-
-
-def merge(corpora: Sequence[Corpus]) -> Corpus:
-    clips, offset = [], 0
-    for corpus in corpora:
-        clips += [c._replace(start=c.start + offset, end=c.end + offset) for c in corpus.clips]
-        offset += len(corpus.audio)
-    return Corpus(
-        np.concatenate([corpus.audio for corpus in corpora]),
-        clips,
-        np.concatenate([corpus.states for corpus in corpora]),
-        np.concatenate([corpus.opens for corpus in corpora]),
-    )

@@ -6,12 +6,14 @@ from python_speech_features import get_filterbanks
 
 from recipes.acoustic.corpus import RATE
 
-BANDS = 40
+BANDS = 80
 STACK = 3
 WINDOW = 400
 FFT = 512
 PREEMPHASIS = 0.97
-FLOOR = 1e-11  # About the rounding noise of 16-bit audio, so digital silence is nothing new.
+FLOOR = 1e-10  # About the rounding noise of 16-bit audio, so digital silence is nothing new.
+CENTRE, SPREAD = -13.0, 4.0  # Log band energies are scaled by these for the network.
+PADDING = 6  # silent steps that the tokenizer puts around a stream
 
 
 class Spectra(torch.nn.Module):
@@ -32,10 +34,11 @@ class Spectra(torch.nn.Module):
         """
         waves = waves - PREEMPHASIS * torch.nn.functional.pad(waves, (1, -1))
         windows = torch.nn.functional.pad(waves, (0, WINDOW)).unfold(1, WINDOW, 1)
-        frames = windows[torch.arange(len(waves), device=waves.device)[:, None], starts]
-        power = torch.fft.rfft(frames * self.window, FFT).abs().square() / FFT
+        frames = windows[torch.arange(len(waves))[:, None], starts]
+        spectra = torch.fft.rfft(frames * self.window, FFT)
+        power = (spectra.real.square() + spectra.imag.square()) / FFT
         filters = self.filters
         if bins is not None:
-            every = torch.arange(FFT // 2 + 1, device=waves.device)
+            every = torch.arange(FFT // 2 + 1)
             filters = (1 - (every[:, None] - bins[:, None, :]).abs()).clamp(min=0) @ filters
         return (power @ filters + FLOOR).log()

@@ -11,9 +11,10 @@ import torch
 
 from recipes.acoustic.align import UNKNOWN, phone_of
 from recipes.acoustic.corpus import FRAME, Clip, Corpus
-from recipes.acoustic.spectra import STACK, WINDOW
+from recipes.acoustic.spectra import PADDING, STACK, WINDOW
 
 FRAMES_A_STEP = 3.8  # Enough at the fastest tempo.
+LEAD_IN = PADDING * STACK  # frames
 
 
 class Word(NamedTuple):
@@ -80,15 +81,12 @@ class Splicer(torch.utils.data.IterableDataset):
         source = random.choices(list(self.shares), list(self.shares.values()))[0]
         if source == "nothing":
             return
-        if random.random() < 0.2:
-            yield pause()
-        clip, kind = self.draw(source), random.random()
+        if random.random() < (0.6 if source == "commands" else 0.2):
+            yield random.choice([pause(), np.zeros(LEAD_IN, np.int64)])
+        clip, spliced = self.draw(source), random.random() < 0.25
         voice = self.by_speaker[source, clip.speaker]
-        if source == "librispeech" and kind < 0.15:
-            yield from self.wander(voice)
-        spliced = kind < (0.2 if source == "synthetic" else 0.6)
-        pauses = random.choice([0.0, 0.1, 0.6] if spliced else [0.2, 0.8])
-        one_voice = source != "commands" or random.random() < 0.3
+        pauses = random.choice([0.0, 0.1, 0.6] if spliced else [0.1, 0.7])
+        one_voice = len(voice) > 1 and (source != "commands" or random.random() < 0.3)
         for _ in range(100):
             yield self.cut(clip, random.randint(1, 5) if spliced else 40, spliced and not pauses)
             if random.random() < pauses:
@@ -111,25 +109,9 @@ class Splicer(torch.utils.data.IterableDataset):
         start = max(words[first].lead, words[first].start - random.randint(0, margin))
         return np.arange(start, min(words[last].trail, words[last].end + random.randint(0, margin)))
 
-    def wander(self, voice: list[Clip]) -> Iterator[np.ndarray]:
-        """Made-up words: jump from the middle of a phone to the same phone said elsewhere."""
-        clips = random.sample(voice, min(len(voice), 12))
-        frames = np.concatenate([np.arange(clip.start, clip.end + 1) for clip in clips])
-        states = self.states[frames]
-        state = 0
-        for _ in range(100):
-            start = random.choice(np.flatnonzero(states == state))
-            ahead = states[start : start + random.randint(15, 50)]
-            if UNKNOWN not in ahead and len(ahead) > 1:
-                stops = np.flatnonzero((ahead % 3 == 2) | (ahead == 0))
-                if len(stops):
-                    yield frames[start : start + stops[-1] + 1]
-                    state = ahead[stops[-1]]
-        yield np.zeros(self.size, np.int64)  # the rest of the row
-
     def pace(self, frames: np.ndarray) -> Row:
         """Take the spectra closer together or further apart, at a tempo that drifts."""
-        tempo = random.uniform(0.82, 1.2)
+        tempo = random.uniform(0.85, 1.2)
         knots = [min(1.25, tempo * random.uniform(0.87, 1.13)) for _ in range(24)]
         hops = np.interp(np.linspace(0, 23, self.steps * STACK), range(24), knots)
         starts = ((hops.cumsum() - hops[0]) * FRAME).astype(np.int64)

@@ -1,46 +1,55 @@
-"""What wav2vec2 hears in the clean recordings, as targets for the network's hidden layers."""
+"""Transcripts for recordings that have none, from a far larger model."""
 
-from typing import Any
+import json
+from collections.abc import Sequence
+from pathlib import Path
 
+import numpy as np
 import torch
+from tqdm import tqdm
 
-from recipes.acoustic.corpus import FRAME, LEVEL
+from recipes.acoustic.corpus import FRAME, RATE, Recording
 
-REPOSITORY = "facebook/wav2vec2-base-960h"
-LAYERS = (6, 9)
-SIZE = 256
-STRIDE = 2  # Corpus frames to one of the teacher's.
-SPAN = 1200
-MARGIN = 100
-
-
-def download() -> Any:
-    from transformers import Wav2Vec2Model
-
-    return Wav2Vec2Model.from_pretrained(REPOSITORY, num_hidden_layers=max(LAYERS))
+REPOSITORY = "nvidia/parakeet-ctc-0.6b"
+BATCH = 12
+MARGIN = 25  # frames kept on either side of the speech
+LONGEST = 5.6  # seconds; longer clips, a quarter of them, would double the cost
+SURE = 0.8  # A clip is left out unless the mean probability of its word pieces is above this.
 
 
-@torch.no_grad()
-def listen(teacher: Any, audio: torch.Tensor) -> torch.Tensor:
-    """[len(audio) / STRIDE, len(LAYERS), SIZE]: each layer's main components, partly whitened."""
-    precision = torch.float16 if audio.is_cuda else torch.float32
-    teacher = teacher.to(audio.device, precision).eval()
-    padded = torch.nn.functional.pad(audio, (0, 0, MARGIN, SPAN + MARGIN)).flatten()
-    windows = padded.unfold(0, (SPAN + 2 * MARGIN) * FRAME, SPAN * FRAME)
-    kept = slice(MARGIN // STRIDE, (MARGIN + SPAN) // STRIDE)
-    heard = []
-    for batch in windows.split(32):
-        states = teacher(
-            batch.to(precision) * (1.7 / LEVEL), output_hidden_states=True
-        ).hidden_states
-        heard.append(torch.stack([states[layer][:, kept].flatten(0, 1) for layer in LAYERS]))
-    targets = []
-    for layer in torch.cat(heard, 1).nan_to_num_():
-        sample = layer[:: 1 + len(layer) // 200_000].float()
-        mean, deviation = sample.mean(0), sample.std(0) + 1e-4
-        variances, axes = torch.linalg.eigh(((sample - mean) / deviation).T.cov().cpu())
-        variances, axes = variances[-SIZE:], axes[:, -SIZE:]
-        axes = (axes / variances**0.25 / variances.sqrt().mean().sqrt()).to(audio.device)
-        parts = [((part - mean) / deviation @ axes).half() for part in layer.split(100_000)]
-        targets.append(torch.cat(parts))
-    return torch.stack(targets, 1)[: len(audio) // STRIDE]
+def trim(samples: np.ndarray) -> np.ndarray:
+    """Without the quiet at both ends, which costs as much as speech."""
+    levels = np.diff(samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)).std(axis=1)
+    levels = np.convolve(np.log(levels + 1e-5), np.ones(9) / 9, "valid")
+    quiet, loud = np.quantile(levels, [0.05, 0.95])
+    spoken = np.flatnonzero(levels >= max(quiet + 0.3 * (loud - quiet), loud - 3.5)) + 4
+    return samples[max(0, spoken[0] - MARGIN) * FRAME : (spoken[-1] + MARGIN) * FRAME]
+
+
+@torch.inference_mode()
+def transcribe(sounds: Sequence[np.ndarray]) -> list[tuple[str, float]]:
+    """Each sound's words, and how sure the teacher is of them."""
+    from transformers import AutoModelForCTC, AutoProcessor
+
+    processor = AutoProcessor.from_pretrained(REPOSITORY)
+    model = AutoModelForCTC.from_pretrained(REPOSITORY, dtype=torch.bfloat16).eval()
+    order = sorted(range(len(sounds)), key=lambda index: len(sounds[index]))
+    heard = {}
+    for at in tqdm(range(0, len(order), BATCH), disable=None):
+        batch = order[at : at + BATCH]
+        inputs = processor([sounds[index] for index in batch], sampling_rate=RATE)
+        logits = model(**inputs.to(torch.bfloat16)).logits.float()
+        for index, chances, pieces in zip(batch, *logits.softmax(2).max(2), strict=True):
+            sure = chances[pieces != model.config.pad_token_id].mean().nan_to_num()
+            heard[index] = processor.batch_decode(pieces[None])[0], float(sure)
+    return [heard[index] for index in range(len(sounds))]
+
+
+def label(recordings: Sequence[Recording], cache: Path) -> list[Recording]:
+    """The short recordings that the teacher is sure of, trimmed and with its words."""
+    trimmed = (recording._replace(samples=trim(recording.samples)) for recording in recordings)
+    short = [recording for recording in trimmed if len(recording.samples) <= round(LONGEST * RATE)]
+    if not cache.exists():
+        cache.write_text(json.dumps(transcribe([recording.samples for recording in short])))
+    heard = zip(short, json.loads(cache.read_text()), strict=True)
+    return [recording._replace(text=text) for recording, (text, sure) in heard if sure > SURE]

@@ -1,31 +1,30 @@
-"""The training loop: CTC held to the alignment, two noisy views, and a teacher."""
+"""The training loop: CTC held to the alignment, and each step's phone and state."""
 
-import os
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from typing import Any
 
 import torch
 from torch.nn import functional
 
-from recipes.acoustic import teacher
-from recipes.acoustic.align import PHONES, UNKNOWN, phone_of
+from recipes.acoustic.align import PHONES, phone_of
 from recipes.acoustic.augment import Augmenter
 from recipes.acoustic.corpus import Corpus
 from recipes.acoustic.spectra import STACK
-from recipes.acoustic.splicing import Row, Splicer
+from recipes.acoustic.splicing import Splicer
 from recipes.acoustic.student import Student
 
-STEPS = 200  # in a row: six seconds
+STEPS = 128  # in a row: nearly four seconds
 SHARES = {
-    "librispeech": 0.43,
-    "synthetic": 0.30,
-    "commands": 0.12,
-    "speechocean762": 0.09,
+    "librispeech": 0.40,
+    "commonvoice": 0.35,
+    "commands": 0.13,
+    "speechocean762": 0.06,
     "an4": 0.03,
     "nothing": 0.03,
 }
-LEARNING_RATE = 2e-3
-WEIGHTS = {"ctc": 1.0, "agreement": 0.25, "states": 0.1, "teacher": 0.5}
+ENCODER_RATE, HEAD_RATE = 4.5e-4, 1.5e-3
+WARM_UP = 30
+WEIGHTS = {"ctc": 1.0, "phones": 0.15, "states": 0.25}
 
 
 def timely_ctc(scores: torch.Tensor, states: torch.Tensor, phones: torch.Tensor) -> torch.Tensor:
@@ -39,7 +38,7 @@ def timely_ctc(scores: torch.Tensor, states: torch.Tensor, phones: torch.Tensor)
     lengths = phones.count_nonzero(1)
     loss = functional.ctc_loss(
         (scores - mass).transpose(0, 1),
-        phones[:, : max(1, int(lengths.max()))].to(scores.device),
+        phones[:, : max(1, int(lengths.max()))],
         torch.full_like(lengths, scores.shape[1]),
         lengths,
         reduction="sum",
@@ -48,90 +47,64 @@ def timely_ctc(scores: torch.Tensor, states: torch.Tensor, phones: torch.Tensor)
     return loss / mass.numel() - mass.mean()
 
 
-def disagreement(scores: torch.Tensor) -> torch.Tensor:
-    other = scores.detach().roll(len(scores) // 2, 0)
-    return (other.exp() * (other - scores)).sum(2).mean()
-
-
-def probe_losses(
-    student: Student,
-    halves: list[torch.Tensor],
-    states: torch.Tensor,
-    heard: torch.Tensor,
-    targets: torch.Tensor,
+def losses(
+    logits: list[torch.Tensor], states: torch.Tensor, phones: torch.Tensor, talk: torch.Tensor
 ) -> dict[str, torch.Tensor]:
-    """`targets` cover the start of the corpus, where the real recordings lie."""
-    places = heard // teacher.STRIDE
-    taught = (places < len(targets)) & (states > 0)
-    wanted = targets[places * taught]
-    naming, mimicry = [], []
-    for index, (probe, hidden) in enumerate(zip(student.probes, halves, strict=True)):
-        logits, guess = probe(hidden).split([UNKNOWN, teacher.SIZE], 2)
-        naming.append(
-            functional.cross_entropy(logits.flatten(0, 1), states.flatten(), label_smoothing=0.05)
-        )
-        errors = (guess - wanted[:, :, index]).square().mean(2)
-        mimicry.append((errors * taught).sum() / (taught.sum() + 1))
-    return {"states": torch.stack(naming).sum(), "teacher": torch.stack(mimicry).sum()}
+    """In a row with `talk` behind it the pauses teach nothing: alone, that is just quiet speech."""
+    middles = states[:, ::STACK]
+    spoken = functional.max_pool1d((middles > 0).float(), 9, 1, 4) > 0
+    taught = (spoken | ~talk)[:, :, None]
+    spikes, steady, thirds = (torch.where(taught, x, x.detach()) for x in logits)
+    blank = 20.0 * (torch.arange(spikes.shape[2]) == 0)
+    return {
+        "ctc": timely_ctc(torch.where(taught, spikes, blank).log_softmax(2), states, phones),
+        "phones": naming(steady, phone_of(middles), 0.02),
+        "states": naming(thirds, middles, 0.05),
+    }
+
+
+def naming(logits: torch.Tensor, right: torch.Tensor, smoothing: float) -> torch.Tensor:
+    return functional.cross_entropy(
+        logits.flatten(0, 1), right.flatten(), label_smoothing=smoothing
+    )
+
+
+def optimisers(student: Student) -> list[torch.optim.Optimizer]:
+    head: list[Any] = [*student.gru.parameters(), *student.output.parameters()]
+    head += [block.distance_bias for block in student.blocks]
+    encoder = [p for p in student.parameters() if not any(p is new for new in head)]
+    matrices, vectors = ([p for p in encoder if p.ndim == ndim] for ndim in (2, 1))
+    groups = [{"params": head, "lr": HEAD_RATE}, {"params": vectors, "lr": ENCODER_RATE}]
+    return [
+        torch.optim.Muon(matrices, ENCODER_RATE, 0.01, 0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True),
+    ]
 
 
 def train(
-    student: Student,
-    corpus: Corpus,
-    augmenter: Augmenter,
-    targets: torch.Tensor,
-    rows: int,
-    seconds: float,
-    checkpoint: Callable[[], None],
-) -> None:
-    """Train for `seconds` by the clock, calling `checkpoint` now and then and at the end."""
-    device = augmenter.device
-    all_states = torch.from_numpy(corpus.states).to(device).long()
-    matrices = [p for name, p in student.named_parameters() if p.ndim == 2 and "output" not in name]
-    others = [p for p in student.parameters() if not any(p is matrix for matrix in matrices)]
-    optimisers = [
-        torch.optim.Muon(matrices, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01),
-    ]
-    workers = (os.cpu_count() or 1) // 2 if device.type == "cuda" else 0
-    batches = torch.utils.data.DataLoader(
-        Splicer(corpus, SHARES, STEPS), rows, num_workers=workers, pin_memory=workers > 0
-    )
-    memory, history, began, reported = None, [], time.monotonic(), 0.0
-    batch: Row
-    for step, batch in enumerate(batches, 1):
-        progress = (time.monotonic() - began) / seconds
-        if progress >= 1:
-            break
-        frames, starts, heard = (
-            torch.as_tensor(a).to(device, non_blocking=True) for a in batch[:3]
+    student: Student, corpus: Corpus, augmenter: Augmenter, rows: int, updates: int
+) -> Iterator[dict[str, float]]:
+    """Gives the losses after each update."""
+    all_states = torch.from_numpy(corpus.states)
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda done: min((done + 1) / WARM_UP, 1, (1 - done / updates) / 0.8)
         )
-        heard = heard.repeat(2, 1)
-        states = all_states[heard]
-        logits, halves, memory = student(augmenter.two_views(frames, starts), memory)
+        for optimiser in optimisers(student)
+    ]
+    batches = torch.utils.data.DataLoader(Splicer(corpus, SHARES, STEPS), rows)
+    memory = None
+    for _, (frames, starts, heard, phones) in zip(range(updates), batches, strict=False):
+        bands, talk = augmenter(frames, starts)
+        with torch.autocast("cpu", torch.bfloat16):
+            logits, memory = student(bands, memory)
         # Half the rows go on from the last batch's state, as in a stream that never resets.
-        memory = memory * augmenter.chance(0.5, rows).repeat(2, 1)
-        scores = logits.log_softmax(2)
-        losses = {
-            "agreement": disagreement(scores),
-            **probe_losses(student, halves, states[:, 1::STACK], heard[:, 1::STACK], targets),
-            "ctc": timely_ctc(scores, states, torch.as_tensor(batch.phones).repeat(2, 1)),
-        }
+        memory = memory * augmenter.chance(0.5, rows)
+        parts = losses(logits, all_states[heard].long(), phones, talk)
         student.zero_grad()
-        torch.stack([WEIGHTS[name] * loss for name, loss in losses.items()]).sum().backward()
+        torch.stack([WEIGHTS[name] * loss for name, loss in parts.items()]).sum().backward()
         torch.nn.utils.clip_grad_norm_(student.parameters(), 1.0)
-        for optimiser in optimisers:
-            rate = LEARNING_RATE * min(step / 100, 1, 0.01 + (1 - progress) / 0.7)
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-        history.append(torch.stack(list(losses.values())).detach())
-        if step == 20 or progress > reported + 0.04:
-            means = zip(losses, torch.stack(history).mean(0).tolist(), strict=True)
-            print(
-                f"{progress:4.0%} step {step}",
-                *(f"{name} {x:.4f}" for name, x in means),
-                flush=True,
-            )
-            history, reported = [], progress
-            checkpoint()
-    checkpoint()
+        for schedule in schedules:
+            schedule.optimizer.step()
+            schedule.step()
+        yield {name: loss.item() for name, loss in parts.items()}

@@ -158,7 +158,7 @@ def test_captions_of_dictation_are_written_but_json_and_lists_are_not(
         assert main(["tag", "en-speech", str(tmp_path / "a.wav"), *flags]) == 0
         return capsys.readouterr().out
 
-    soundfile.write(tmp_path / "a.wav", say("please call me in the morning"), 16_000)
+    soundfile.write(tmp_path / "a.wav", say("it is time to go home"), 16_000)
     [caption], [spoken] = (srt.parse(output("--format=srt", *f)) for f in ([], ["--no-written"]))
     assert spoken.content.islower()
     assert caption.content == spoken.content.capitalize() + "."
