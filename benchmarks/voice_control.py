@@ -27,6 +27,7 @@ from tagstream_plugins.tasks.speech.spoken import DIGITS
 
 Rows = Iterator[tuple[str, str]]
 WAKE_WORDS = ("alexa", "computer", "smart mirror")
+TALK = {None: "quiet", 20: "talk 20 dB quieter", 10: "talk 10 dB quieter"}
 OTHER_SPEECH = ("librispeech", "commonvoice", "commands", "coffee", "an4", "speechocean762")
 
 
@@ -121,17 +122,21 @@ def near(speech: Path, every: int) -> Rows:
 
 
 def wake(speech: Path, every: int) -> Rows:
-    model, peer = using(wake=WAKE_WORDS), _peer()
-    for talk in (None, 20, 10):
+    model = using(wake=WAKE_WORDS)
+    for talk, behind in TALK.items():
         clips = voices.wake_words(speech, "test", talk)[::every]
-        missed = [(word, word not in texts(model, samples, "wake")) for word, samples in clips]
-        behind = f"talk {talk} dB quieter" if talk else "quiet"
-        yield f"Wake words missed, {behind}", share(miss for _, miss in missed)
-        theirs = share(not peer(samples) for word, samples in clips if word == "alexa")
-        yield (
-            '"Alexa" alone: ours; openWakeWord',
-            f"{share(miss for word, miss in missed if word == 'alexa')}; {theirs}",
-        )
+        missed = (word not in texts(model, samples, "wake") for word, samples in clips)
+        yield f"Wake words missed, {behind}", share(missed)
+
+
+def alexa(speech: Path, every: int) -> Rows:
+    model, peer = using(wake="alexa"), _peer()
+    for talk, behind in TALK.items():
+        said = voices.wake_words(speech, "test", talk)
+        clips = [samples for word, samples in said if word == "alexa"][::every]
+        ours = share(not texts(model, samples, "wake") for samples in clips)
+        theirs = share(not peer(samples) for samples in clips)
+        yield f'"Alexa" missed, {behind}: ours; openWakeWord', f"{ours}; {theirs}"
 
 
 def false_wakes(speech: Path, every: int) -> Rows:
@@ -203,7 +208,7 @@ def _peer() -> Any:
 def main() -> None:
     parts = {
         part.__name__: part
-        for part in (speed, orders, unsaid, near, wake, false_wakes, single, guesses)
+        for part in (speed, orders, unsaid, near, wake, alexa, false_wakes, single, guesses)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))

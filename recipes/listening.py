@@ -42,7 +42,7 @@ WAKE_WORDS = (
     "hey mycroft",
     "athena",
 )
-WEIGHTS = (1, 1, 1.5)  # of near misses accepted, listed commands lost and orders wrong
+WEIGHTS = (3, 1, 3)  # of near misses accepted, listed commands lost, and the three sets of orders
 MARGIN = 0.2  # log odds between the likeliest false wake and the threshold
 
 
@@ -114,7 +114,8 @@ def fit_allowance(sets: Sets, speech: Path) -> tuple[float, float, float]:
             np.mean([found != [said] for said, found in slots]),
         ]
 
-    grid = itertools.product((2.0, 2.5, 3.0, 3.5, 4.0), (0.0, 1.0, 2.0), (0.1, 0.25, 0.5))
+    # A base under 3 loses one listed command in seven.
+    grid = itertools.product((3.0, 3.5, 4.0, 5.0), (1.5, 2.0, 2.5), (0.1, 0.25, 0.5))
     best = min(grid, key=lambda allowance: np.dot(errors(allowance), WEIGHTS))
     print(f"allowance {best}: accepted, lost, orders wrong", np.round(errors(best), 3))
     return best

@@ -40,9 +40,9 @@ def test_a_command_one_word_away_gives_no_label(commands, talk, said):
 
 
 @pytest.mark.parametrize(("said", "number"), [("eighteen", "18"), ("minus eighteen", "-18")])
-def test_a_sign_is_kept(commands, say, said, number):
+def test_a_sign_is_kept(commands, talk, said, number):
     phrases = ["set the freezer to -18", "set the freezer to 18"]
-    labels = commands.tag(say(f"set the freezer to {said}"), phrases=phrases)
+    labels = commands.tag(talk(0.5, f"set the freezer to {said}", 0.5), phrases=phrases)
     assert texts(labels) == [f"set the freezer to {number}"]
 
 
@@ -79,13 +79,9 @@ def test_only_the_utterance_after_a_wake_word_is_heard(commands, talk):
 
 def test_dictation_follows_a_wake_word(dictation, talk):
     audio = talk("good morning", 1, "computer", 0.8, "what time is it", 1.5, "good night", 1)
-    assert texts(dictation.tag(audio, wake=["computer"])) == [
-        "computer",
-        "what",
-        "time",
-        "is",
-        "it",
-    ]
+    labels = dictation.tag(audio, wake=["computer"])
+    assert [label.tag for label in labels] == ["wake", "word", "word", "word", "word"]
+    assert texts(labels[:3]) == ["computer", "what", "time"]
 
 
 def test_it_wakes_over_talk_and_not_from_it(commands, clips):

@@ -54,7 +54,7 @@ class SpokenWords(Part):
         within: bool = False
         #: The strain that a command's words may have: a base, more for each slot,
         #: and more for each phone by which the command is long.
-        allowance: Allowance = (2.5, 2.0, 0.25)
+        allowance: Allowance = (3.0, 2.0, 0.25)
         #: A wake word's log odds: the weights of its `Clues`.
         wake_weights: tuple[Score, Score, Score, Score, Score] = (2.6, 2.7, 3.3, 0.6, 8.9)
 

@@ -26,6 +26,7 @@ UNHEARD = -20.0  # the log probability, in dictation, of a word that only the gr
 
 # Of the search, beyond the model's own settings for phrases.
 SLACK, HUSH = 3.0, 2.0
+SILENCE_PENALTY = 0.5  # more finds faint single words, but stretches longer commands over noise
 PATIENCE = 300  # steps beyond `max_lag` for which a command's words may stay open
 DICTATION = {"weight": 1.5, "insertion": 0.0, "max_active": 1000}
 WAKING = Costs(unknown=-4.5, opening=0.0, leaving=-4.0, entering=0.0, onward=0.0, choice=0.0)
@@ -43,11 +44,14 @@ def compile_grammar(
         raise TagstreamError(complaint)
     config = asdict(old.config) | own.phrase_search
     config |= WAKE_SEARCH if mode == "wake" else DICTATION if layout.dictates else {}
+    single_words = len(layout.forks) <= 2
+    if mode == "wake" or not single_words:
+        config["silence_penalty"] = min(config["silence_penalty"], SILENCE_PENALTY)
     if config["topology"] == "ctc" and config["unknown"] is None:
         config["unknown"] = ANY_UNIT
     within, dictionary = mode in ("within", "wake"), lexicon.labeller.dictionary
     junctions = layout.junctions(
-        _costs(own, config["unknown"] or 0.0, mode, len(layout.forks) <= 2),
+        _costs(own, config["unknown"] or 0.0, mode, single_words),
         _pauses(config["pause"], mode),
         cache(lambda word: [] if mode == "wake" else rivals_of(word, dictionary)),
         [word for word in NEGATIONS if word in dictionary and not within],
@@ -80,11 +84,8 @@ def _costs(own: SpokenWords.Config, unknown: float, mode: Mode, single_words: bo
 
 
 def _pauses(usual: int | None, mode: Mode) -> Pauses:
-    if mode == "wake":
-        return Pauses(*(round(share * (usual or 0)) for share in (0.5, 2, 2, 1)))
-    return Pauses(
-        *(round(share * (usual or 0)) for share in (1, 2, 4, 1 if mode == "within" else 2))
-    )
+    shares = {"wake": (0.6, 2.5, 2.5, 1), "within": (1, 2.5, 5, 1)}.get(mode, (1, 2.5, 5, 2.5))
+    return Pauses(*(round(share * (usual or 0)) for share in shares))
 
 
 def _dictation(lexicon: Lexicon) -> WordGraph:

@@ -55,9 +55,14 @@ class Commands(Part):
         phones = sum(int(self.phones[heard.word]) for heard in words)
         allowed = base + of_slot * slots + of_phone * max(phones - SHORT, 0)
         allowed *= ALONE if len(words) == 1 else 1
-        strain = max(gap, *(strain_of(heard.background) for heard in words))
+        strain = max(gap, *map(self._strain, words))
         odds = sum(logit(heard.confidence) for heard in words) / len(words)
         return sigmoid(odds) * sigmoid(STEEP * (1 - strain / allowed))
+
+    def _strain(self, heard: Heard) -> float:
+        # A word that fits poorly throughout, but nowhere very badly, shows only in its odds.
+        doubt = max(1 - logit(heard.confidence), 0) if self.phones[heard.word] > 2 else 0
+        return strain_of(heard.background) + doubt
 
     def start(self, options: Any) -> "Hearing":
         chosen = getattr(options, "threshold", None)
