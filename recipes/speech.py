@@ -114,8 +114,9 @@ def read_texts(data: Path) -> dict[str, list[list[str]]]:
     for kind, names in RAW.items():
         texts[kind] = read_sentences(english / f"raw/{name}.txt.gz" for name in names.split())
     more = read_examples([english / f"{name}.tsv.gz" for name in MORE_FACTS], "names")
-    for example in chain(more, read_clips(data / "speech/commonvoice/train.tsv.gz")):
-        texts["facts"] += spoken_sentences(example.text)
+    prompts = read_clips(data / "speech/commonvoice/train.tsv.gz")
+    for line in [example.text for example in more] + [clip.text for clip in prompts]:
+        texts["facts"] += spoken_sentences(line)
     return texts
 
 
