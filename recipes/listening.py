@@ -114,8 +114,7 @@ def fit_allowance(sets: Sets, speech: Path) -> tuple[float, float, float]:
             np.mean([found != [said] for said, found in slots]),
         ]
 
-    # A base under 3 loses one listed command in seven.
-    grid = itertools.product((3.0, 3.5, 4.0, 5.0), (1.5, 2.0, 2.5), (0.1, 0.25, 0.5))
+    grid = itertools.product((2.5, 3.0, 3.5, 4.0, 5.0), (1.5, 2.0, 2.5), (0.1, 0.25, 0.5))
     best = min(grid, key=lambda allowance: np.dot(errors(allowance), WEIGHTS))
     print(f"allowance {best}: accepted, lost, orders wrong", np.round(errors(best), 3))
     return best
