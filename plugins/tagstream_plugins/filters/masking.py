@@ -12,6 +12,7 @@ from tagstream.pipeline.chain import Relay
 from tagstream_plugins.filters.merging import merged
 
 GAP = 4.0  # seconds; people pause this long between the parts of one number
+MOST_HELD = 64  # words; then the finder must decide
 # A recogniser writes digits as words, and sometimes as other words that sound alike. So long a
 # run of them goes whatever stands around it.
 _DIGIT = (
@@ -19,7 +20,7 @@ _DIGIT = (
     r"|(?:twen|thir|four|for|fif|six|seven|eigh|nine)(?:teen|ty)|hundred|double|triple"
     r"|free|tree|fine|sex)\b"
 )
-_RUNS = {"CARD": rf"\b{_DIGIT}(?: {_DIGIT}){{12,47}}", "PHONE": rf"\b{_DIGIT}(?: {_DIGIT}){{5,11}}"}
+_RUNS = {"CARD": rf"\b{_DIGIT}(?: {_DIGIT}){{12,}}", "PHONE": rf"\b{_DIGIT}(?: {_DIGIT}){{5,11}}"}
 
 
 @cache
@@ -56,6 +57,15 @@ class Masker(State):
     def push(self, labels: Sequence[Label], steps: Steps) -> list[Label]:
         if self.finder is None:
             return []
+        masked = []
+        for label in labels:  # one by one, so that chunks cannot change where the limit falls
+            masked += self._mask([], replace(steps, settled=label.start, flush=False))
+            full = len(self.held) >= MOST_HELD
+            masked += self._mask([label], replace(steps, settled=label.start, flush=full))
+        return masked + self._mask([], steps)
+
+    def _mask(self, labels: list[Label], steps: Steps) -> list[Label]:
+        assert self.finder is not None
         self.held += labels
         self.finder.settled = steps.settled
         self.found += self.finder.push(labels, steps)

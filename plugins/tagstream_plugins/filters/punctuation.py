@@ -82,7 +82,8 @@ class Punctuating(State):
     def __init__(self, part: Punctuation) -> None:
         self.part, self.network = part, part.network.start()
         self.held: list[Label | None] = []  # the network's steps without an output; None: FILLER
-        self.rows: list[np.ndarray] = []  # its inputs since it started
+        self.rows = np.zeros((MOST_STEPS, len(part.features.config.templates) + 1), np.int32)
+        self.steps = 0  # since it started; `rows` has their inputs
         self.deadline = self.last_end = -math.inf
         self.opening = 1.0  # the chance that the next word begins a sentence
         self.settled = 0.0
@@ -109,12 +110,14 @@ class Punctuating(State):
 
     def advance(self, label: Label | None, band: int | None, last: bool = False) -> list[Label]:
         """Take a word and the band of the pause before it, if that is known."""
-        if len(self.rows) == MOST_STEPS:
-            self.network, self.rows = self.part.network.start(), self.rows[-REPLAYED:]
-            self.network.advance(np.array(self.rows))
+        if self.steps == MOST_STEPS:
+            self.network, self.steps = self.part.network.start(), REPLAYED
+            self.rows[:REPLAYED] = self.rows[-REPLAYED:]
+            self.network.advance(self.rows[:REPLAYED])
         ids = _ids_of(self.part.features, _stand_in(label))
         ids = np.append(ids, -1 if band is None else self.part.first_band + band)
-        self.rows.append(ids)
+        self.rows[self.steps] = ids
+        self.steps += 1
         self.held.append(label)
         scored = [(self.held.pop(0), scores) for scores in self.network.advance(ids[None])]
         ending = last and not any(self.held)
@@ -124,7 +127,7 @@ class Punctuating(State):
         """End the sentence, and start afresh."""
         written = self._drain(last=True)
         self.network, self.held, self.last_end = self.part.network.start(), [], -math.inf
-        self.rows, self.opening = [], 1.0
+        self.steps, self.opening = 0, 1.0
         return written
 
     def _drain(self, last: bool = False) -> list[Label]:
