@@ -1,7 +1,6 @@
 """A resampler that can be pickled. soxr's cannot, so the last of its input is kept to replay."""
 
 import math
-from collections import deque
 from typing import Any
 
 import numpy as np
@@ -15,17 +14,14 @@ class Resampler:
         self.rates = rate, new_rate
         self.soxr = soxr.ResampleStream(rate, new_rate, 1, "float64")
         self.period = rate // math.gcd(rate, new_rate)  # between samples that both rates share
-        self.recent: deque[np.ndarray] = deque()
-        self.kept = self.taken = self.given = 0
+        self.recent = np.zeros(max(int(_REPLAYED * rate), 4000) + self.period)
+        self.taken = self.given = 0
         self.replay, self.repeats = np.empty(0), 0
 
     def resample(self, samples: np.ndarray, last: bool) -> np.ndarray:
-        if len(samples):
-            self.recent.append(samples)
-            self.kept, self.taken = self.kept + len(samples), self.taken + len(samples)
-            enough = max(_REPLAYED * self.rates[0], 4000) + self.period
-            while self.kept - len(self.recent[0]) >= enough:
-                self.kept -= len(self.recent.popleft())
+        if new := min(len(samples), len(self.recent)):
+            self.recent[:-new] = self.recent[new:]
+            self.recent[-new:], self.taken = samples[-new:], self.taken + len(samples)
         if len(self.replay):
             samples, self.replay = np.concatenate([self.replay, samples]), np.empty(0)
         made = self.soxr.resample_chunk(samples, last=last)
@@ -38,7 +34,7 @@ class Resampler:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, soxr=soxr.ResampleStream(*state["rates"], 1, "float64"))
-        oldest = self.taken - self.kept
-        spare = -oldest % self.period
-        self.replay = np.concatenate([np.empty(0), *self.recent])[spare:]
-        self.repeats = self.given - (oldest + spare) * self.rates[1] // self.rates[0]
+        oldest = max(self.taken - len(self.recent), 0)
+        oldest += -oldest % self.period
+        self.replay = self.recent[len(self.recent) - (self.taken - oldest) :].copy()
+        self.repeats = self.given - oldest * self.rates[1] // self.rates[0]

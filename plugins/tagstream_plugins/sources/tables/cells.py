@@ -113,7 +113,7 @@ def moment(cell: str, day_first: bool) -> datetime | None:
         clock = " " * bool(clock) + "0" * (clock[1:2] == ":") + clock
         datetime(int(year), int(month), int(day))  # the parser would swap them to make a date
         return _timestamp(f"{year}-{month:0>2}-{day:0>2}{clock}")
-    except (ValueError, OverflowError, OSError):
+    except (ValueError, ArithmeticError, OSError):
         return None
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import msgspec
 import numpy as np
 
+from tagstream.errors import TagstreamError
 from tagstream.pipeline.labels import Label
 from tagstream.pipeline.numbers import NumberSteps
 from tagstream.pipeline.part import Part, State
@@ -52,6 +53,8 @@ class _Calling(State):
     def push(self, scores: np.ndarray, steps: NumberSteps) -> list[Label]:
         detail, times, labels = self.calls.config.detail, steps.times, []
         first, self.settled, prices = self.settled, steps.settled, steps.values.tolist()
+        if len(scores) != len(prices):
+            raise TagstreamError("A call needs a score at each tick, with no look-ahead.")
         for at, row in enumerate(scores.tolist()):
             if (odds := row[0]) != odds:
                 continue
