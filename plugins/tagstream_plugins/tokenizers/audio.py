@@ -133,4 +133,7 @@ def _cut(
             row[i] = 0.0
         spans[step, 0] = origin + max(0, done + step - padding) * seconds
         spans[step, 1] = origin + max(0, done + step + 1 - padding) * seconds
-    return frames, spans, signal[count * hop :]
+    rest, kept = signal[count * hop :], np.empty(frame + 1)  # not a view of the whole chunk
+    for i in range(len(rest)):
+        kept[i] = rest[i]
+    return frames, spans, kept[: len(rest)]
