@@ -73,6 +73,10 @@ def describe(
     return entry, np.array(arguments.cells, np.int64)
 
 
+def address(array: np.ndarray) -> int:
+    return array.__array_interface__["data"][0]  # `ctypes` leaves strings in Python's caches
+
+
 def link(entries: Sequence[Entry]) -> list[int]:
     """Their addresses."""
     waiting = [entry for entry in dict.fromkeys(entries) if not entry.is_ready()]
@@ -103,17 +107,17 @@ class _Arguments:
         self.kinds.append(kind)
         return f"kind{len(self.kinds) - 1}"
 
-    def array(self, address: str, dtype: np.dtype, *shape: str) -> str:
-        return f"array_at({address}, ({', '.join(shape)},), {self.kind(dtype)})"
+    def array(self, at: str, dtype: np.dtype, *shape: str) -> str:
+        return f"array_at({at}, ({', '.join(shape)},), {self.kind(dtype)})"
 
-    def like(self, array: np.ndarray, address: str) -> str:
-        return self.array(address, array.dtype, *map(self.cell, array.shape))
+    def like(self, array: np.ndarray, at: str) -> str:
+        return self.array(at, array.dtype, *map(self.cell, array.shape))
 
     def table(self, table: Any) -> str:
         if table is None:
             return "None"
         if isinstance(table, np.ndarray):
-            return self.like(table, self.cell(table.ctypes.data))
+            return self.like(table, self.cell(address(table)))
         if isinstance(table, tuple):
             return f"{self.kind(type(table))}({', '.join(map(self.table, table))})"
         if isinstance(table, float | np.floating):

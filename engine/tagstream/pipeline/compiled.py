@@ -17,7 +17,7 @@ from tagstream.native import driver
 from tagstream.native.block import BLOCK, FULL
 from tagstream.native.driver import HEAD, WORD
 from tagstream.native.internals import entry
-from tagstream.native.linking import describe, link
+from tagstream.native.linking import address, describe, link
 from tagstream.pipeline.labels import NO_LABELS, SPAN, Labels, Spans
 from tagstream.pipeline.part import NO_ENDS, NO_SPANS, State, Steps, Text
 
@@ -119,12 +119,12 @@ class Program:
             describe(step.function, step.takes, step.gives, step.tables, state)
             for step, state in zip(steps, self.places, strict=True)
         ), strict=True)  # fmt: skip
-        cells, widths = [x.ctypes.data for x in self.cells], [sum(s.gives.shape) for s in steps]
+        cells, widths = map(address, self.cells), [sum(s.gives.shape) for s in steps]
         rows = zip(link(self.entries), cells, offsets, times, widths, strict=True)
         self.plan = np.array([*rows, (0,) * 5], driver.STAGE)
         every = [(at, like.ravel().view(_BYTE)) for state in self.places for at, like in state]
         self.filled = [(at, values) for at, values in every if np.count_nonzero(values)]
-        self.address = self.plan.ctypes.data
+        self.address = address(self.plan)
         self._idle: list[Run] = []
 
     def _reserve(self, like: Array) -> int:
