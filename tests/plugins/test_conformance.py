@@ -20,9 +20,9 @@ def test_every_registered_model_keeps_the_promises(name, require, tmp_path, requ
         check(model)
         return
     require(shutil.which("espeak-ng"), "espeak-ng")
-    words = "seven, three. yes, stop, left. nine"
+    words = '<break time="1s"/>'.join(["seven, three", "yes", "left"])  # a command stands alone
     subprocess.run(
-        ["espeak-ng", "-v", "en-us", "-s", "140", "-w", tmp_path / "a.wav", words], check=True
+        ["espeak-ng", "-m", "-v", "en-us", "-s", "140", "-w", tmp_path / "a.wav", words], check=True
     )
     audio, rate = soundfile.read(tmp_path / "a.wav", dtype=np.int16)
     check(model, [audio], rate=rate)

@@ -16,7 +16,7 @@ import soxr
 import tagstream
 from tagstream_plugins.sources.audio import open_audio, read_audio
 
-WORDS = ["four", "nine", "two"]
+WORDS = ["one", "six", "seven"]
 
 
 def hear(model, source, **raw):
@@ -59,7 +59,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def pcm(digits):
-    return (np.concatenate([digits["four"], digits["nine"], digits["two"]]) * 30_000).astype("<i2")
+    return (np.concatenate([digits[word] for word in WORDS]) * 30_000).astype("<i2")
 
 
 @pytest.mark.parametrize(
