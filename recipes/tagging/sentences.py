@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 from recipes.tagging import english, layouts
@@ -20,9 +20,9 @@ from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.rnn import gru_layers
 from tagstream_plugins.tasks.tagging.scheme import Scheme
 from tagstream_plugins.tasks.tagging.sentences import SENTENCE, paragraph, read_paragraphs
-from tagstream_plugins.tokenizers.text import WordTokenizer
+from tagstream_plugins.tokenizers.text import PhraseTokenizer
 
-TEMPLATES = ["word", "gram1", "suffix1", "suffix3", "shape", "gap"]
+TEMPLATES = ["letter1", "prefix3", "prefix5", "suffix1", "suffix3", "suffix5", "gap"]
 ROWS = 24_000
 RAW = {"topical-chat": 1, "sgd-assistant": 6, "onestop-news": 1, "openstax": 3, "self-instruct": 1}
 CREDITS = [
@@ -55,6 +55,18 @@ def sentences_of(examples: list[Example]) -> list[str]:
     return [e.text[start:end] for e in examples for start, end, _ in e.spans]
 
 
+def in_pages(examples: Iterator[Example]) -> Iterator[Example]:
+    """Many to a text, which is quicker to encode. Blank lines keep them apart."""
+    while page := list(islice(examples, 30)):
+        text, spans = "", []
+        for example in page:
+            spans += [
+                (start + len(text), end + len(text), tag) for start, end, tag in example.spans
+            ]
+            text += example.text + "\n\n"
+        yield Example(text, spans)
+
+
 def build(data: Path, work: Path, start: Model | None) -> Model:
     folder = data / "text/open/en"
 
@@ -84,17 +96,19 @@ def build(data: Path, work: Path, start: Model | None) -> Model:
             if chance.random() < 0.08:
                 example = recase(example, chance.choice([str.lower, str.lower, str.upper]))
             yield layouts.wrapped(example, chance) if chance.random() < 0.12 else example
-        for _ in range(8000):
+        for _ in range(11_000):
             yield writer.block(chance)
         for _ in range(500):
             stops = (chance.choice(["。", "。", "！", "？", "。”", "？」"]) for _ in range(4))
             yield paragraph([chance.choice(chinese)[:-1] + stop for stop in stops], "")
 
-    tokenizer, sample = WordTokenizer(), list(vary(random.Random(0)))
+    tokenizer, sample = PhraseTokenizer(), list(in_pages(vary(random.Random(0))))
     features = preprocessing.learn(tokenizer, OneHot.of(TEMPLATES), sample, limit=ROWS)
-    scheme = Scheme.of([SENTENCE], True, [SENTENCE])
-    student = Student(tokenizer, features, gru_layers(32, 32, 32, 1, dropout=0.05), scheme)
+    scheme = Scheme.of_marks(SENTENCE, True)
+    student = Student(tokenizer, features, gru_layers(16, 16, 16, 1, dropout=0.05), scheme)
     student.study(
-        vary, range(6), Schedule(epochs=2, batch=4096, rate=1e-2, decay=0.1, forget=0.08), 0.3
+        lambda chance: in_pages(vary(chance)),
+        range(5),
+        Schedule(epochs=3, batch=2048, rate=1e-2, decay=0.1, forget=0.08),
     )
     return calibrate(student.model("sentences", web, CREDITS), paragraphs("ud-ewt/*dev"))

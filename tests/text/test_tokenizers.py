@@ -7,11 +7,12 @@ import pytest
 import tagstream
 from tagstream import Text
 from tagstream_plugins.features.onehot import OneHot
-from tagstream_plugins.tokenizers.text import CharacterTokenizer, WordTokenizer
+from tagstream_plugins.tokenizers.text import CharacterTokenizer, PhraseTokenizer, WordTokenizer
 
 WORDS, RUNS = WordTokenizer(), CharacterTokenizer({"runs": True})
 BARE = WordTokenizer({"bare_handles": True})
 PIECES = [*"aZ1.,'’-@:/%_ \n\r\t我é", "\u0301", "\u200d", "👍", "🏽", "🇩", "\ud800", "n't", "www."]
+PIECES += ["。", "”", " a"]
 
 
 def tokens(tokenizer, text):
@@ -44,6 +45,25 @@ def test_characters_keep_marks_and_perhaps_runs_whole():
     assert tokens(CharacterTokenizer(), "5G e\u0301") == ["5", "G", "e\u0301"]
 
 
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "The |kettle, it seems, is on. |it |boils in |Leeds at |5 today",
+        "Ask |Dr. |Lee |about it\r\n|and |then go  |home ",
+        "他|说：“下雨了。”|我|们不去了！|你|呢",
+    ],
+)
+def test_phrases_are_cut_only_where_a_sentence_might_end(marked):
+    expected = [piece.strip() for piece in marked.split("|")]
+    assert tokens(PhraseTokenizer(), marked.replace("|", "")) == expected
+
+
+def test_a_long_phrase_is_cut_between_words():
+    found = tokens(PhraseTokenizer(), "apples " * 100)
+    assert {word for phrase in found for word in phrase.split()} == {"apples"}
+    assert 96 <= max(map(len, found)) <= 128
+
+
 @pytest.mark.parametrize("gap", ["\n\n", "\r\n\r\n", "\r\r", "\n \t\n\n\n", " " * 256])
 def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not(gap):
     steps = WORDS.start().push(Text.of(f"a\r\nb\nc{gap}d"), True)
@@ -54,13 +74,13 @@ def test_long_tokens_are_cut_from_their_start():
     assert list(map(len, tokens(WORDS, "x" * 300))) == [128, 128, 44]
 
 
-@pytest.mark.parametrize("tokenizer", [WORDS, BARE, RUNS, CharacterTokenizer()])
+@pytest.mark.parametrize("tokenizer", [WORDS, BARE, RUNS, CharacterTokenizer(), PhraseTokenizer()])
 def test_any_chunking_gives_the_same_tokens_and_loses_nothing(tokenizer):
     chance = random.Random(0)
     for _ in range(400):
         text = "".join(p * chance.choice([1] * 30 + [140]) for p in chance.choices(PIECES, k=25))
         whole = tokenizer.start().push(Text.of(text), True)
-        assert "".join(tokens(tokenizer, text)) == "".join(text.split())
+        assert "".join(" ".join(tokens(tokenizer, text)).split()) == "".join(text.split())
         assert all(a[1] <= b[0] < b[1] for a, b in pairwise(whole.spans))
         state, spans, ends, base = tokenizer.start(), [], [], 0
         for to in range(1, len(text) + 2):

@@ -1,4 +1,4 @@
-"""The step that cuts text into words or characters."""
+"""The step that cuts text into words, characters or phrases."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from tagstream_plugins.tokenizers.characters import (
     DIGIT,
     FOLDED,
     LINE_BREAK,
+    LOWER,
     MARK,
     PUNCTUATION,
     SPACE,
@@ -20,14 +21,15 @@ from tagstream_plugins.tokenizers.characters import (
 
 Array = np.ndarray
 
-WORDS, BARE_WORDS, CHARACTERS, CHARACTERS_AND_RUNS = range(4)
-CURSOR, STEPS, ENDED, BREAKS, SPACES, VIEW = range(6)
+WORDS, BARE_WORDS, CHARACTERS, CHARACTERS_AND_RUNS, PHRASES = range(5)
+CURSOR, STEPS, ENDED, BREAKS, SPACES, STOPPED, VIEW = range(7)
 MAX_TOKEN = 128  # characters; a longer token is cut
 MEMORY = VIEW + 2 * (MAX_TOKEN + 3)
+LONG_PHRASE = 96  # characters; it takes no more words
 MAX_GAP = 256  # so much white space ends a sentence, as a blank line does
 
 DOT, COLON, SLASH, AT, HASH, QUOTE, HYPHEN, PERCENT, UNDERSCORE, CR, LF = b".:/@#'-%_\r\n"
-LETTER_I = ord("i")
+LETTER_I, BLANK, COMMA = b"i ,"
 JOINER, FIRST_FLAG, LAST_FLAG = 0x200D, 0x1F1E6, 0x1F1FF
 
 
@@ -46,6 +48,7 @@ SECOND, CLITIC, ORDINAL, ABBREVIATION = 7, 8, 16, 32
 SCHEMES, DOMAINS = packed("http https ftp"), packed("com org net edu gov io cn tw hk")
 WWW = int.from_bytes(b"www")
 STOPS, SINGLES, CLOSERS = _marks(".!?"), _marks('"()[]{}'), _marks(".,;:!?)]}>\"'")
+WIDE_STOPS, WIDE_CLOSERS = _marks("。！？"), _marks("。！？”’」』）")
 DECIMAL, IN_NUMBER = _marks(".,"), _marks(".,:/")
 EYES, MOUTHS, IN_ADDRESS = _marks(":;="), _marks(")("), _marks("._-+")
 
@@ -241,6 +244,36 @@ def _token_length(
     return length
 
 
+@inner(forceinline=True)
+def _may_stop(code: int, kinds: Array) -> bool:
+    return kinds[code] > MARK and code != COMMA
+
+
+@inner(forceinline=True)
+def _phrase_length(rest: Array, one_word: bool, flush: bool, kinds: Array) -> int:
+    """The length of the phrase that `rest` begins with, or 0 if more text could change it."""
+    n, stopped = min(len(rest), MAX_TOKEN), False
+    for i in range(n):
+        code = rest[i]
+        kind = kinds[code]
+        if kind <= DIGIT and not stopped:
+            continue
+        if stopped and not _among(code, WIDE_CLOSERS):
+            return i
+        if kind >= SPACE:
+            if one_word or code != BLANK or i >= LONG_PHRASE or _may_stop(rest[i - 1], kinds):
+                return i
+            if i + 1 == n:
+                return i if flush else 0
+            if kinds[rest[i + 1]] != LOWER:
+                return i
+        elif kind == UNSPACED and one_word and i:
+            return i
+        elif code > 127:
+            stopped |= _among(code, WIDE_STOPS)
+    return n if flush or n == MAX_TOKEN else 0
+
+
 @inner
 def scan(
     block: Any, codes: Array, out: Array, mode: int, kinds: Array, plain: Array, rules: Array,
@@ -264,9 +297,16 @@ def scan(
             at += 1
             continue
 
-        # Most characters are a token alone, and are followed by a plain one.
         length = 0
-        if mode >= CHARACTERS and at + 1 < len(codes):
+        if mode == PHRASES:
+            # A word that may begin a sentence goes alone, so that the one before need not wait.
+            first = state[STOPPED] > 0 or state[BREAKS] > 0 or state[ENDED] == state[STEPS]
+            length = _phrase_length(codes[at:], first, flush, kinds)
+            if not length:
+                break
+            state[STOPPED] = _may_stop(codes[at + length - 1], kinds)
+        elif mode >= CHARACTERS and at + 1 < len(codes):
+            # Most characters are a token alone, and are followed by a plain one.
             alone = kinds[codes[at]] > DIGIT or mode == CHARACTERS
             if alone and kinds[codes[at + 1]] != MARK and kinds[codes[at + 1]] != SYMBOL:
                 length = 1

@@ -1,4 +1,4 @@
-"""The word and character tokenizers. White space is never a step; a blank line ends a sentence."""
+"""The text tokenizers. White space is never a step; a blank line ends a sentence."""
 
 import re
 from collections.abc import Iterable
@@ -84,3 +84,20 @@ class CharacterTokenizer(WordTokenizer):
     def prepare(self) -> None:
         self.rules = np.zeros((2, 0), np.int64)
         self.mode = scanner.CHARACTERS_AND_RUNS if self.config.runs else scanner.CHARACTERS
+
+
+class PhraseTokenizer(WordTokenizer):
+    """Cuts only where a sentence might end: after a word's closing punctuation (but for a comma),
+    at a line break, or before a word that does not begin with a small letter.
+
+    The first word after such punctuation or a line break is a step alone.
+    """
+
+    name = "phrase"
+
+    @dataclass(frozen=True)
+    class Config:
+        pass
+
+    def prepare(self) -> None:
+        self.rules, self.mode = np.zeros((2, 0), np.int64), scanner.PHRASES

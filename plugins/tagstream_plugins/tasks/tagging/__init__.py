@@ -19,6 +19,7 @@ def register_parts(register: Register) -> None:
     text = "tagstream_plugins.tokenizers.text"
     register("word", f"{text}:WordTokenizer", "tokenizer: words and punctuation")
     register("character", f"{text}:CharacterTokenizer", "tokenizer: characters")
+    register("phrase", f"{text}:PhraseTokenizer", "tokenizer: cuts where a sentence might end")
     register("one-hot", "tagstream_plugins.features.onehot:OneHot", "features: words and letters")
     register("counted-emissions", f"{__name__}.emissions:Emissions", "scorer: a tagging HMM's B")
     register("word-states", f"{__name__}.word_states:WordStates", "decoder: words and their tags")

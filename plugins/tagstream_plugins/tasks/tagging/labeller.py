@@ -167,6 +167,7 @@ def gather(
             begins, closes = begins or alone, closes or alone
         while ended < len(ends) and ends[ended] <= run.first:
             ended, begins = ended + 1, True
+        begins |= end - memory[START] > MAX_CHARACTERS  # a step can be long
         if begins or tag != memory[TAG] or (unspaced and start > memory[END]):
             made = _close(memory, slope, offset, table, made)
         if tag >= 0:
