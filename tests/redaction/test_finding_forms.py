@@ -1,5 +1,6 @@
 """Addresses and numbers as people write them, and figures that are neither."""
 
+import random
 from functools import cache
 
 import pytest
@@ -49,20 +50,8 @@ FIGURES = """2024-01-15 | 15/01/2024 | 01.02.2024 | 01-02-24 | 2024-01-15 10:30:
 | 1,000, 2,000, 3,000 | 37.7749,122.4194"""
 
 
-# The network decides these, and with nothing around them it gets some frames wrong.
-DOUBTFUL = """jo dot reed at example dot com | 4155550123 | 4 1 5 5 5 5 0 1 2 3
-| 幺三八零零幺三八零零零 | 1234_5678_9012_3456 | 1234,5678,9012,3456 | 3056 930902 5904
-| 2019 2020 2021 2022 | 612 345 678 €
-| 500-1000 | 20240115103045 | 10 20 30 40 50 | look at example.com | 二〇二四年 | 612_345_678"""
-
-
 def items(listing):
     return [item.strip(" \n") for item in listing.split("|")]
-
-
-def case(text, *more):
-    marks = [pytest.mark.xfail(reason="needs context")] if text in items(DOUBTFUL) else []
-    return pytest.param(text, *more, marks=marks)
 
 
 @cache
@@ -82,7 +71,7 @@ def redacted(text):
 @pytest.mark.parametrize(
     ("secret", "tag"),
     [
-        case(secret, tag)
+        (secret, tag)
         for listing, tag in [(EMAILS, "EMAIL"), (PHONES, "PHONE"), (CARDS, "CARD")]
         for secret in items(listing)
     ],
@@ -97,8 +86,7 @@ def test_removed_wherever_it_stands(secret, tag):
 
 @pytest.mark.parametrize(
     ("secret", "tag"),
-    [case(x, "PHONE") for x in items(LISTED_PHONES)]
-    + [case(x, "CARD") for x in items(LISTED_CARDS)],
+    [(x, "PHONE") for x in items(LISTED_PHONES)] + [(x, "CARD") for x in items(LISTED_CARDS)],
 )
 def test_removed_when_split_like_a_list(secret, tag):
     for frame in ("{}", "It was {}.", "item,{},ok\r\n", "是：{}，好"):
@@ -113,7 +101,7 @@ def test_all_go_after_a_cue(listing, tag):
         assert redacted(f"{tag.lower()}: {secret}") == f"{tag.lower()}: [{tag}]"
 
 
-@pytest.mark.parametrize("figure", [case(figure) for figure in items(FIGURES)])
+@pytest.mark.parametrize("figure", items(FIGURES))
 def test_ordinary_figures_stay(figure):
     for text in (figure, f"It was {figure}, or so.", f"共有{figure}。", f"({figure})"):
         assert redacted(text) == text
@@ -145,6 +133,26 @@ def test_ordinary_figures_stay(figure):
 )
 def test_in_context(text, expected):
     assert redacted(text) == expected
+
+
+@pytest.mark.parametrize(
+    "layout",
+    """N##N###### | 1N##N###### | 8613######### | 86 13# #### #### | 011 44 2# #### ####
+    | N # # N # # # # # # | N##,N##,#### | 34## ###### ##### | 9###-1###-8###-2##1""".split("|"),
+)
+def test_any_number_of_a_layout_goes_without_a_cue(layout):
+    chance, digits = random.Random(0), {"N": "23456789", "#": "0123456789"}
+    for frame in ("{}", "It was {}.", "5\t{}\t17", '["{}"]', "note={}", "好的{}，明天见") * 3:
+        number = "".join(chance.choice(digits.get(c, c)) for c in layout.strip())
+        assert number in [label.text for label in pii().tag(frame.format(number))]
+
+
+def test_rows_of_figures_stay():
+    chance = random.Random(0)
+    for width, least, most in ((10, 0, 9), (11, 0, 9), (4, 1200, 1900)):
+        rows = [[chance.randint(least, most) for _ in range(width)] for _ in range(5)]
+        text = "\n".join(" ".join(map(str, row)) for row in rows)
+        assert not [label for label in pii().tag(text) if label.confidence == 1]
 
 
 @pytest.mark.parametrize("front", ["12 ", "1234 ", "555 123 ", "7-", "2019 ", "+"])

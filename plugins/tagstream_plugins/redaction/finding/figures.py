@@ -11,6 +11,7 @@ from tagstream_plugins.redaction.finding.forms import (
     LIKE_CARD,
     LIKE_PHONE,
     PHONE,
+    PUBLIC,
     SURE,
 )
 from tagstream_plugins.redaction.finding.tables import first_from, holds
@@ -31,9 +32,12 @@ from tagstream_plugins.redaction.finding.window import (
     skip,
 )
 
-OPEN, CLOSE, PLUS, BLANK, DOT, SMALL_X = b"()+ .x"
+OPEN, CLOSE, PLUS, BLANK, DOT, SMALL_X, SQUARE, COMMA, TAB = b"()+ .x[,\t"
+_EURO, _POUND = map(ord, "€£")
 FEWEST, MOST = 7, 19
 _NORTH_AMERICAN, _CHINESE, _FOURS, _SOCIAL_SECURITY = 0x334, (0xB, 0x344), 0x4444, 0x324
+_CHINESE_ABROAD, _AMEX = (0xD, 0x2B, 0x2344), 0x465
+_SPELT = 0x1111111111  # ten digits, one by one
 
 
 def plan(groups: Sequence[str]) -> int:
@@ -52,16 +56,64 @@ def _is_card(digits: int, lead: int, luhn: int) -> bool:
 
 
 @inner
+def _series(w: Array, p: int, end: int) -> tuple[bool, bool]:
+    """Whether its groups count in even steps, and whether they could be prices or sizes."""
+    groups = value = last = step = rises = highest = 0
+    lowest, is_even, is_round = 10**9, True, True
+    for i in range(p, end):
+        if w[i] & DIGIT:
+            value = (10 * value + (w[i] & 15)) % 10**9
+            if i + 1 == end or not w[i + 1] & DIGIT:
+                is_even &= groups < 2 or value - last == step
+                rises += groups > 0 and value > last
+                lowest, highest = min(lowest, value), max(highest, value)
+                is_round &= value % 5 == 0
+                groups, step, last, value = groups + 1, value - last, value, 0
+    counts = is_even and groups > 3 and 0 < abs(step) <= 100 and (abs(step) == 1 or step % 5 == 0)
+    return counts, is_round or highest < 2 * lowest or rises in (0, groups - 1)
+
+
+@inner(forceinline=True)
+def _is_in_row(w: Array, p: int, end: int) -> bool:
+    """Other figures are only a space away, as in a matrix."""
+    before = w[p - 1] & SPACE and (w[p - 2] | w[p - 3]) & DIGIT and not w[p - 2] & SIGN
+    after = at(w, end) & SPACE and at(w, skip(w, end, SPACE, 2)) & DIGIT
+    is_near = (before and w[p - 1] & CODE != TAB) or (after and char(w, end) != TAB)
+    return bool((is_near and count(w, p, end, SPACE)) or w[p - 1] & CODE == SQUARE)
+
+
+@inner(forceinline=True)
+def _is_cell(w: Array, p: int, end: int) -> bool:
+    """It has no space within, and one on either side. A line of its own may be a table's row."""
+    is_spaced = w[p - 1] & at(w, end) & SPACE and not count(w, p, end, SPACE)
+    return bool(is_spaced and not (w[p - 1] | at(w, end)) & BREAK and w[p - 2] & CODE != COMMA)
+
+
+@inner
 def _phone(w: Array, p: int, end: int, layout: int, lead: int, plans: Array) -> int:
     """The form of a number without a country code, or 0. Spaced ones stray from their plans."""
-    if layout in (_FOURS, _FOURS << 4 | 3):
-        return IN_FOURS
+    if layout >> 12 and not layout >> 32 and _series(w, p, end)[0]:
+        return PUBLIC
+    if layout in (_FOURS, _FOURS << 4 | 3):  # a mistyped card gives most of the real one away
+        is_list = count(w, p, end, SPACE) and count(w, p, end, SIGN)
+        return IN_FOURS if is_list or _series(w, p, end)[1] or _is_in_row(w, p, end) else CARD
+    if layout in (_SPELT, _SPELT << 4 | 1):
+        fits = lead > 19 if layout == _SPELT else 11 < lead < 20
+        fits = (fits or 1 < lead < 10) and end - p < 22 and not _is_in_row(w, p, end)
+        return PHONE if fits and not _series(w, p, end)[0] else 0
     if layout & 0xFFF == _NORTH_AMERICAN and layout >> 12 < 2:
         is_round = (w[end - 1] | w[end - 2]) & 15 == 0
         is_marked = count(w, p, end, JOINS) > 1 or w[p] & CODE == OPEN
         return PHONE if is_marked or not is_round else LIKE_PHONE
     if layout in _CHINESE and 13 <= lead < 20:
         return PHONE
+    third = w[p + 2 + (not w[p + 2] & DIGIT)] & 15
+    if third == 1 and lead == 86 and layout in _CHINESE_ABROAD:
+        return PHONE
+    if third == 1 and lead == 1 and w[p + 3] & IN_PHONE and 12 < count(w, p, end, DIGIT) < 18:
+        return 0 if layout >> 28 else PHONE  # 011 leads out of North America
+    if layout == _AMEX and lead // 10 == 3:
+        return CARD
     if layout >> 32:
         return 0
     is_trunk = 0 < lead < 10 and layout > 15 and layout != _SOCIAL_SECURITY
@@ -85,7 +137,7 @@ def figures(w: Array, p: int, plans: Array) -> tuple[int, int]:
     if has_plus:
         i += 1 + (char(w, i + 1) in (BLANK, OPEN))
     digits = groups = layout = lead = luhn = other = end = form = size = first_size = dots = 0
-    in_fours = is_narrow = True
+    in_fours, is_narrow, is_valid = True, True, False
     while at(w, i) & DIGIT and groups < 16:
         in_fours &= groups == 0 or size >= 4
         size = skip(w, i, DIGIT, MOST + 1) - i
@@ -106,19 +158,29 @@ def figures(w: Array, p: int, plans: Array) -> tuple[int, int]:
             is_regular = (in_fours or in_threes or groups == digits) and not (
                 (has_plus and digits < 16) or is_decimal
             )
-            if is_regular and _is_card(digits, lead, luhn) and (is_whole or groups > 2):
+            may_grow = not is_valid or groups == digits or layout == _FOURS << 4 | 3
+            if (
+                is_regular
+                and may_grow
+                and _is_card(digits, lead, luhn)
+                and (is_whole or groups > 2)
+            ):
                 in_list = groups > 1 and goes_on and count(w, p - BEHIND, p, DIGIT) > 1
                 is_usual = (digits < 17 or groups == 5) and not in_list
-                end, form = i, CARD if is_usual else LIKE_CARD
-            elif not is_whole or form in (CARD, LIKE_CARD):
+                end, form, is_valid = i, CARD if is_usual else LIKE_CARD, True
+            elif not is_whole or is_valid:
                 pass
             elif not is_narrow:  # lists look the same, so only a whole run in a plain shape counts
-                is_even = is_alone and not count(w, p, i, JOINS)
+                is_apart = is_alone or _is_cell(w, p, i)
+                is_even = is_apart and groups < digits and not count(w, p, i, JOINS)
                 found = _phone(w, p, i, layout, lead, plans) if is_even else 0
-                end, form = (i, found) if found in (PHONE, IN_FOURS) else (end, form)
+                end, form = (i, found) if found in (PHONE, CARD, IN_FOURS, PUBLIC) else (end, form)
             elif not has_plus:
                 found = _phone(w, p, i, layout, lead, plans)
                 found = PHONE if last > i and 9 < digits < 14 else found
+                sign = char(w, i + (char(w, i) == BLANK))
+                if found == LIKE_PHONE and sign in (_EURO, _POUND) and not goes_on:
+                    found = PUBLIC
                 end, form = (last, found) if found else (end, form)
             elif digits <= 15:
                 is_sure = digits > 8 and lead > 9 and not is_decimal

@@ -8,10 +8,10 @@ from tagstream.jit import FULL, hold, inner, queued, spans_of
 from tagstream_plugins.redaction.finding import forms
 from tagstream_plugins.redaction.finding.memory import recall, remember
 from tagstream_plugins.redaction.finding.options import KINDS
+from tagstream_plugins.redaction.finding.priors import prior
 from tagstream_plugins.redaction.finding.scanner import (
     BEGINNING,
     BLANK_LINE,
-    CLUSTER_SHAPE,
     END,
     FORM,
     GAP,
@@ -21,13 +21,11 @@ from tagstream_plugins.redaction.finding.scanner import (
     NEW_LINE,
     NOTES,
     ONE_SPACE,
-    PATH_BITS,
-    PLAIN_PATH,
     SPELLING,
     START,
 )
 from tagstream_plugins.redaction.finding.tables import holds, mix, short
-from tagstream_plugins.redaction.finding.window import CODE, DIGIT, SEPARATES, UPPER, Array
+from tagstream_plugins.redaction.finding.window import CODE, SEPARATES, UPPER, Array
 
 #: The network's logits: outside, then for each kind a finding's first step and its later ones.
 CLASSES = 1 + 2 * len(KINDS)
@@ -39,8 +37,7 @@ PERSON, ADDRESS, PHONE, CARD, BIRTH_DATE, SECRET = map(
 # has had, where those in no finding begin, and whether figures are among them.
 STEPS, SIZE, FROM, TO, CERTAIN, SIGNS = range(6)
 PIECES, LOOSE, HAS_FIGURES, LAST_HASH, FOREIGN, HELD, STATE = range(6, 13)
-# The settings: the threshold, and what the odds of some steps are multiplied by.
-THRESHOLD, PLANNED, CHINESE, NAMED, BORN = range(5)
+THRESHOLD = 0  # the first of the settings; the others are the priors
 MOST_SIGNS, MOST_PIECES, MOST_STEPS = 4, 8, 40
 LONGEST, LONGEST_KEY = 256, 16_384  # characters; a longer finding is cut
 REMEMBERED, MENTIONED = 0.7, 0.9  # how likely a word must be to be remembered, and is after that
@@ -50,7 +47,7 @@ NEGLIGIBLE = 9.0  # nats behind the best class
 _FEWEST = np.array(
     [{"PHONE": 6, "CARD": 4, "ACCOUNT": 4, "ID": 4, "SECRET": 1}.get(kind, 0) for kind in KINDS]
 )
-QUOTE, HYPHEN, UNDERSCORE, APOSTROPHE, DOT, ZERO, ONE = b"\"-_'.01"
+QUOTE, HYPHEN, UNDERSCORE, APOSTROPHE, ZERO, ONE = b"\"-_'01"
 
 
 @inner(forceinline=True)
@@ -131,23 +128,6 @@ def _is_foreign(code: int) -> bool:
 
 
 @inner(forceinline=True)
-def _prior(note: Array, kind: int, settings: Array) -> Any:
-    if note[FORM] == forms.LIKE_PHONE:  # but a bare Unix time or count is no likelier for its plan
-        is_grouped = not note[SPELLING] & note[SPELLING + 2] & note[SPELLING + 3] & DIGIT
-        is_long = note[LENGTH] > 9 and note[SPELLING] & CODE != ONE
-        return settings[PLANNED] if (is_grouped and note[LENGTH] > 8) or is_long else 1.0
-    if note[FORM] == forms.CHARACTER:
-        return settings[CHINESE]
-    if note[FORM] == forms.FIGURES and note[LENGTH] > 3 and note[SPELLING + 1] & CODE == DOT:
-        return FAINT * FAINT if note[SPELLING + 3] & DIGIT and kind in (PHONE, CARD) else 1.0
-    if kind == SECRET and note[LENGTH] < 12 and note[CLUSTER_SHAPE] & PATH_BITS == PLAIN_PATH:
-        return FAINT * FAINT  # as in /usr/share/man1
-    if kind == PERSON and note[LENGTH] > 1 and not note[CLUSTER_SHAPE]:
-        return settings[NAMED]
-    return settings[BORN] if kind == BIRTH_DATE else 1.0
-
-
-@inner(forceinline=True)
 def _judge(
     note: Array, ahead: int, scores: Array, wanted: int, settings: Array, everyday: Array,
     state: Array, memory: Array,
@@ -172,7 +152,7 @@ def _judge(
     if p >= max(threshold, REMEMBERED):
         _learn(note, kind, goes_on, state, memory)
     if p > 0:
-        odds = p / (1 - p) * _prior(note, kind, settings)
+        odds = p / (1 - p) * prior(note, state[LAST_HASH], ahead, kind, settings)
         p = odds / (1 + odds)
     if mentioned >= 0 and p < threshold:
         may_be_name = note[SPELLING] & UPPER != 0 and p >= threshold / 3

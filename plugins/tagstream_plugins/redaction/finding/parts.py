@@ -8,14 +8,11 @@ from tagstream.jit import SPAN, CompiledStep
 from tagstream.pipeline.part import Part
 from tagstream_plugins.redaction.finding import extraction, labelling, memory, scanner, window
 from tagstream_plugins.redaction.finding.options import KINDS
+from tagstream_plugins.redaction.finding.priors import PRIORS
 from tagstream_plugins.redaction.finding.tables import folded, hashes_of, table_of
 from tagstream_plugins.tokenizers.characters import kinds
 
 _NOTES = np.dtype((np.int64, (scanner.NOTES,)))
-# Odds are multiplied by these: for figures laid out as a phone plan has them, a Chinese character,
-# a name that is no piece of an identifier, and a birth date, which the training corpora often give
-# to any date. They were chosen on the dev splits.
-PRIORS = (10.0, 2.2, 2.0, 0.5)
 
 
 class FormTokenizer(Part):

@@ -73,6 +73,8 @@ MAX_WORD = 64
 _SIGN_BITS = np.zeros(128, np.int64)
 for _bit, _signs in enumerate((b"!#$%^&*+?~", b"@", b".", b"_", b"-", b"/\\", b"()"), 3):
     _SIGN_BITS[list(_signs)] = 1 << _bit
+#: The signs that make a step a piece of something else: all but brackets.
+SIGN_BITS = np.bitwise_or.reduce(_SIGN_BITS) - _SIGN_BITS[OPEN]
 #: A cluster is a plain path if, of the bits that tell, it has only the slash's.
 PATH_BITS, PLAIN_PATH = 2 | _SIGN_BITS[ord("!")] | _SIGN_BITS[ord("/")], _SIGN_BITS[ord("/")]
 

@@ -1,0 +1,92 @@
+"""What the network's odds for a step are multiplied by, given how the step is written."""
+
+from typing import Any
+
+import numpy as np
+
+from tagstream.jit import inner
+from tagstream_plugins.redaction.finding import forms
+from tagstream_plugins.redaction.finding.options import KINDS
+from tagstream_plugins.redaction.finding.scanner import (
+    CLUSTER_SHAPE,
+    FORM,
+    HASH,
+    LENGTH,
+    PATH_BITS,
+    PLAIN_PATH,
+    SIGN_BITS,
+    SPELLING,
+)
+from tagstream_plugins.redaction.finding.tables import SEED, mix
+from tagstream_plugins.redaction.finding.window import CODE, DIGIT, Array, count
+
+# For figures laid out as a phone plan has them, those in the commonest layouts of all,
+# a Chinese character, a name that is no piece of an identifier, and a birth date, which the
+# training corpora often give to any date. They were chosen on the dev splits.
+PLANNED, DIALABLE, CHINESE, NAMED, BORN = range(1, 6)  # places in the settings, after the threshold
+PRIORS = (10.0, 300.0, 2.2, 2.0, 0.5)
+UNLIKELY = 0.01
+PERSON, EMAIL, PHONE, CARD, BIRTH_DATE, SECRET = map(
+    KINDS.index, ("PERSON", "EMAIL", "PHONE", "CARD", "BIRTH_DATE", "SECRET")
+)
+DOT, HYPHEN, UNDERSCORE, BLANK, ONE = b".-_ 1"
+_NUMERALS = np.array(list(map(ord, "〇零一二三四五六七八九")))
+
+
+@inner(forceinline=True)
+def _is_numeral(hashed: Any) -> bool:
+    found = False
+    for code in _NUMERALS:
+        found |= mix(np.int64(SEED), code) == hashed
+    return found
+
+
+@inner
+def _of_figures(note: Array, kind: int, settings: Array) -> float:
+    letters, size = note[SPELLING : SPELLING + min(note[LENGTH], 18)], note[LENGTH]
+    digits, value = count(letters, 0, len(letters), DIGIT), 0
+    for letter in letters:
+        value = 10 * value + (letter & 15) if letter & DIGIT else value
+    if digits == size:
+        if size == 14 and 1990 <= value // 10**10 < 2100 and 0 < value // 10**8 % 100 < 13:
+            return UNLIKELY  # a date and time
+        if size == 10 or value // 10**10 == 1:
+            if value % 10_000 == 0 or (value + 1) % 2**16 < 2:  # round, in tens or twos
+                return 1.0
+            is_dialable = value // 10**9 % 10 > 1 and value // 10**6 % 10 > 1
+            if is_dialable and not note[CLUSTER_SHAPE] & SIGN_BITS:
+                return float(settings[DIALABLE])
+    elif size > 6:
+        fourth = letters[3] & CODE
+        if fourth == HYPHEN and size == 8 and value % 100 == value // 10_000 % 100 == 0:
+            return 10 * UNLIKELY  # a range
+        if fourth == UNDERSCORE and size == 11 and letters[7] & CODE == UNDERSCORE:
+            return 10 * UNLIKELY  # thousands, as code has them
+        if digits + 1 == size == 9 or digits + 2 == size == 12:  # 9123 4567, 55-1234-5678
+            in_fours = count(letters, size - 9, size, DIGIT) == 8
+            in_fours &= letters[size - 5] & CODE in (HYPHEN, BLANK)
+            is_year = value // 10 ** (digits - 2) <= 20
+            if in_fours and value % 10 and not is_year:
+                return float(settings[DIALABLE])
+    if note[FORM] == forms.LIKE_PHONE:  # but a bare Unix time or count is no likelier for its plan
+        is_grouped = not letters[0] & letters[2] & letters[3] & DIGIT
+        is_long = size > 9 and letters[0] & CODE != ONE
+        return float(settings[PLANNED]) if (is_grouped and size > 8) or is_long else 1.0
+    if size > 3 and letters[1] & CODE == DOT:
+        return UNLIKELY if letters[3] & DIGIT and kind in (PHONE, CARD) else 1.0
+    return float(settings[BORN]) if kind == BIRTH_DATE else 1.0
+
+
+@inner(forceinline=True)
+def prior(note: Array, behind: int, ahead: int, kind: int, settings: Array) -> Any:
+    """`behind` and `ahead` are the hashes of the steps on either side."""
+    if note[FORM] == forms.CHARACTER:
+        is_number = _is_numeral(note[HASH]) and (_is_numeral(behind) or _is_numeral(ahead))
+        return UNLIKELY if kind == EMAIL or (kind == PERSON and is_number) else settings[CHINESE]
+    if kind == SECRET and note[LENGTH] < 12 and note[CLUSTER_SHAPE] & PATH_BITS == PLAIN_PATH:
+        return UNLIKELY  # as in /usr/share/man1
+    if note[FORM] in (forms.FIGURES, forms.LIKE_PHONE):
+        return _of_figures(note, kind, settings)
+    if kind == PERSON and note[LENGTH] > 1 and not note[CLUSTER_SHAPE]:
+        return settings[NAMED]
+    return settings[BORN] if kind == BIRTH_DATE else 1.0
