@@ -137,8 +137,8 @@ def test_in_context(text, expected):
 
 @pytest.mark.parametrize(
     "layout",
-    """N##N###### | 1N##N###### | 8613######### | 86 13# #### #### | 011 44 2# #### ####
-    | N # # N # # # # # # | N##,N##,#### | 34## ###### ##### | 9###-1###-8###-2##1""".split("|"),
+    items("""N##N###### | 1N##N###### | 8613######### | 86 13# #### #### | 011 44 2# #### ####
+    | N # # N # # # # # # | N##,N##,#### | 34## ###### ##### | 9###-1###-8###-2##1"""),
 )
 def test_any_number_of_a_layout_goes_without_a_cue(layout):
     chance, digits = random.Random(0), {"N": "23456789", "#": "0123456789"}

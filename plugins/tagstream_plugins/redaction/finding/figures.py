@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from tagstream.jit import inner
 from tagstream_plugins.redaction.finding.forms import (
     CARD,
@@ -36,7 +38,8 @@ OPEN, CLOSE, PLUS, BLANK, DOT, SMALL_X, SQUARE, COMMA, TAB = b"()+ .x[,\t"
 _EURO, _POUND = map(ord, "€£")
 FEWEST, MOST = 7, 19
 _NORTH_AMERICAN, _CHINESE, _FOURS, _SOCIAL_SECURITY = 0x334, (0xB, 0x344), 0x4444, 0x324
-_CHINESE_ABROAD, _AMEX = (0xD, 0x2B, 0x2344), 0x465
+_CHINESE_ABROAD, _AMEX, _LOCAL = (0xD, 0x2B, 0x2344), 0x465, 0x34
+NUMERALS = np.array(list(map(ord, "一二三四五六七八九〇零幺")))
 _SPELT = 0x1111111111  # ten digits, one by one
 
 
@@ -174,7 +177,10 @@ def figures(w: Array, p: int, plans: Array) -> tuple[int, int]:
                 is_apart = is_alone or _is_cell(w, p, i)
                 is_even = is_apart and groups < digits and not count(w, p, i, JOINS)
                 found = _phone(w, p, i, layout, lead, plans) if is_even else 0
-                end, form = (i, found) if found in (PHONE, CARD, IN_FOURS, PUBLIC) else (end, form)
+                is_firm = found in (PHONE, CARD, IN_FOURS, PUBLIC) or (
+                    found > 0 and layout == _LOCAL
+                )
+                end, form = (i, found) if is_firm else (end, form)
             elif not has_plus:
                 found = _phone(w, p, i, layout, lead, plans)
                 found = PHONE if last > i and 9 < digits < 14 else found
@@ -196,6 +202,20 @@ def figures(w: Array, p: int, plans: Array) -> tuple[int, int]:
             break
         i = after
     return end, form
+
+
+@inner
+def numerals(w: Array, p: int) -> int:
+    """The end of a phone number in Chinese numerals, or 0. Counting from one is none."""
+    end, counts = p, True
+    while end < p + MOST:
+        code, place = char(w, end), 0
+        while place < len(NUMERALS) and NUMERALS[place] != code:
+            place += 1
+        if place == len(NUMERALS):
+            break
+        end, counts = end + 1, counts and place == end - p
+    return end if end - p >= FEWEST and not counts else 0
 
 
 @inner

@@ -36,17 +36,16 @@ PERSON, ADDRESS, PHONE, CARD, BIRTH_DATE, SECRET = map(
 # the word of several pieces that is being read, as in Anne-Marie or W-6851-C: how many steps it
 # has had, where those in no finding begin, and whether figures are among them.
 STEPS, SIZE, FROM, TO, CERTAIN, SIGNS = range(6)
-PIECES, LOOSE, HAS_FIGURES, LAST_HASH, FOREIGN, HELD, STATE = range(6, 13)
+PIECES, LOOSE, HAS_FIGURES, LAST_HASH, FOREIGN, HELD, LAST_FORM, STATE = range(6, 14)
 THRESHOLD = 0  # the first of the settings; the others are the priors
 MOST_SIGNS, MOST_PIECES, MOST_STEPS = 4, 8, 40
 LONGEST, LONGEST_KEY = 256, 16_384  # characters; a longer finding is cut
 REMEMBERED, MENTIONED = 0.7, 0.9  # how likely a word must be to be remembered, and is after that
 FAINT = 0.1  # of the threshold: enough for a word with something else against it
 NEGLIGIBLE = 9.0  # nats behind the best class
-# A number with fewer digits than this is no number of its kind.
-_FEWEST = np.array(
-    [{"PHONE": 6, "CARD": 4, "ACCOUNT": 4, "ID": 4, "SECRET": 1}.get(kind, 0) for kind in KINDS]
-)
+# A finding with fewer digits or letters than this is none of its kind.
+_DIGITS = {"PHONE": 6, "CARD": 4, "ACCOUNT": 4, "ID": 4, "SECRET": 1, "EMAIL": 4}
+_FEWEST = np.array([_DIGITS.get(kind, 0) for kind in KINDS])
 QUOTE, HYPHEN, UNDERSCORE, APOSTROPHE, ZERO, ONE = b"\"-_'01"
 
 
@@ -210,6 +209,8 @@ def _take(
     is_short = state[SIZE] < _FEWEST[kind] or (kind == PERSON and state[STEPS] + state[SIGNS] == 1)
     is_short = is_short and votes[kind] > 0 and gap <= ONE_SPACE
     continues = is_key or goes_on or is_short or (is_joined and not state[SIGNS])
+    if kind == PHONE and form == forms.FIGURES and gap == GLUED and state[LAST_FORM] == forms.WORD:
+        continues &= state[SIZE] < 10  # the next cell, after a whole number in words
     if state[CERTAIN]:  # only a key's next line, or a phone's extension
         is_extension = form < forms.UUID and (form != forms.FIGURES or state[STEPS] == 2)
         continues = is_key or (goes_on and state[CERTAIN] == forms.PHONE and is_extension)
@@ -225,6 +226,7 @@ def _take(
         state[SIZE] += _size(note, kind)
         state[CERTAIN], state[LOOSE] = form if is_sure else state[CERTAIN], note[END]
         votes[kind] += p
+        state[LAST_FORM] = form
     state[HAS_FIGURES] |= form != forms.WORD
     state[PIECES] = state[PIECES] + 1 if is_piece and ahead else 0
     return made

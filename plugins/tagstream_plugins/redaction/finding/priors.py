@@ -6,6 +6,7 @@ import numpy as np
 
 from tagstream.jit import inner
 from tagstream_plugins.redaction.finding import forms
+from tagstream_plugins.redaction.finding.figures import NUMERALS
 from tagstream_plugins.redaction.finding.options import KINDS
 from tagstream_plugins.redaction.finding.scanner import (
     CLUSTER_SHAPE,
@@ -29,14 +30,13 @@ UNLIKELY = 0.01
 PERSON, EMAIL, PHONE, CARD, BIRTH_DATE, SECRET = map(
     KINDS.index, ("PERSON", "EMAIL", "PHONE", "CARD", "BIRTH_DATE", "SECRET")
 )
-DOT, HYPHEN, UNDERSCORE, BLANK, ONE = b".-_ 1"
-_NUMERALS = np.array(list(map(ord, "〇零一二三四五六七八九")))
+DOT, HYPHEN, UNDERSCORE, BLANK, COMMA, ONE = b".-_ ,1"
 
 
 @inner(forceinline=True)
 def _is_numeral(hashed: Any) -> bool:
     found = False
-    for code in _NUMERALS:
+    for code in NUMERALS:
         found |= mix(np.int64(SEED), code) == hashed
     return found
 
@@ -50,6 +50,8 @@ def _of_figures(note: Array, kind: int, settings: Array) -> float:
     if digits == size:
         if size == 14 and 1990 <= value // 10**10 < 2100 and 0 < value // 10**8 % 100 < 13:
             return UNLIKELY  # a date and time
+        if size == 13 and 15 <= value // 10**11 < 20 and kind == PHONE:
+            return UNLIKELY  # a Unix time in milliseconds
         if size == 10 or value // 10**10 == 1:
             if value % 10_000 == 0 or (value + 1) % 2**16 < 2:  # round, in tens or twos
                 return 1.0
@@ -62,6 +64,10 @@ def _of_figures(note: Array, kind: int, settings: Array) -> float:
             return 10 * UNLIKELY  # a range
         if fourth == UNDERSCORE and size == 11 and letters[7] & CODE == UNDERSCORE:
             return 10 * UNLIKELY  # thousands, as code has them
+        if digits + 1 == size == 11 and letters[5] & CODE == BLANK and value > 6 * 10**9:
+            return float(settings[DIALABLE if value % 10 else PLANNED])  # an Indian mobile
+        if digits + 1 == size == 8 and fourth in (HYPHEN, COMMA) and value % 10:
+            return float(settings[PLANNED]) if value > 2 * 10**6 else 1.0  # 555-0123
         if digits + 1 == size == 9 or digits + 2 == size == 12:  # 9123 4567, 55-1234-5678
             in_fours = count(letters, size - 9, size, DIGIT) == 8
             in_fours &= letters[size - 5] & CODE in (HYPHEN, BLANK)
@@ -82,7 +88,8 @@ def prior(note: Array, behind: int, ahead: int, kind: int, settings: Array) -> A
     """`behind` and `ahead` are the hashes of the steps on either side."""
     if note[FORM] == forms.CHARACTER:
         is_number = _is_numeral(note[HASH]) and (_is_numeral(behind) or _is_numeral(ahead))
-        return UNLIKELY if kind == EMAIL or (kind == PERSON and is_number) else settings[CHINESE]
+        is_odd = kind == EMAIL or kind == (PERSON if is_number else PHONE)
+        return UNLIKELY**2 if is_odd else settings[CHINESE]
     if kind == SECRET and note[LENGTH] < 12 and note[CLUSTER_SHAPE] & PATH_BITS == PLAIN_PATH:
         return UNLIKELY  # as in /usr/share/man1
     if note[FORM] in (forms.FIGURES, forms.LIKE_PHONE):

@@ -8,7 +8,7 @@ from tagstream.jit import end_sentence, inner
 from tagstream_plugins.redaction.finding import forms
 from tagstream_plugins.redaction.finding.columns import end_cell, end_row, see_sign, see_word
 from tagstream_plugins.redaction.finding.escapes import CR, LF, TAB, fill
-from tagstream_plugins.redaction.finding.figures import OPEN, PLUS, number
+from tagstream_plugins.redaction.finding.figures import OPEN, PLUS, number, numerals
 from tagstream_plugins.redaction.finding.forms import (
     HYPHEN,
     LONGEST,
@@ -130,6 +130,8 @@ def _token(w: Array, p: int, plans: Array) -> tuple[int, int, int, int]:
         end, form = fixed_form(w, p)
     if not end and (w[p] & DIGIT or code in (OPEN, PLUS)):
         end, form = number(w, p, plans)
+    if not end and code > 0x3000:
+        end, form = numerals(w, p), forms.PHONE
     if end:
         return end, form, 0, -(form == forms.SECRET and end - p >= LONGEST)
     if w[p] & HAN:
