@@ -90,7 +90,7 @@ class FindingLabeller(Part):
                 np.zeros(len(KINDS)),
                 np.zeros(memory.SIZE, np.int32),
             ],
-            growing=[np.zeros((8, scanner.SPELLING + 4), np.int64)],
+            growing=[np.zeros((8, scanner.NOTES), np.int64)],
             holds=2,
             tags=KINDS,
             failure="The labeller of findings needs the tokenizer 'pii-forms'.",
