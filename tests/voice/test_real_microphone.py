@@ -29,10 +29,10 @@ def wait_for(text, lines):
 def test_words_come_while_listening_and_ctrl_c_ends_it(room, digits):
     child = room.python("-m", "tagstream", "listen", "en-digits")
     wait_for("listening", child.stderr)
-    room.play(PAUSE, digits["four"], PAUSE, digits["nine"])
-    four, nine = (json.loads(child.stdout.readline()) for _ in range(2))
-    assert (four["text"], nine["text"]) == ("four", "nine")
-    assert 1 < nine["start"] - four["start"] < 2
+    room.play(PAUSE, digits["one"], PAUSE, digits["nine"])
+    one, nine = (json.loads(child.stdout.readline()) for _ in range(2))
+    assert (one["text"], nine["text"]) == ("one", "nine")
+    assert 1 < nine["start"] - one["start"] < 2
     child.send_signal(signal.SIGINT)
     out, errors = child.communicate(timeout=60)
     assert (child.returncode, out) == (130, "")
@@ -56,13 +56,13 @@ def test_a_terminal_gets_a_meter_and_dimmed_guesses(room, digits):
     )
     os.close(terminal)
     wait_for("listening", child.stderr)
-    room.play(PAUSE, digits["four"])
+    room.play(PAUSE, digits["one"])
     shown = b""
-    while b"\x1b[1mfour" not in shown:
+    while b"\x1b[1mone" not in shown:
         shown += os.read(screen, 1 << 16)
         assert len(shown) < 200_000
     os.close(screen)
-    assert b";2mfour" in shown[: shown.index(b"\x1b[1mfour")]
+    assert b";2mone" in shown[: shown.index(b"\x1b[1mone")]
     assert "█" * 10 in shown.decode(errors="ignore")
 
 
