@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from operator import mul
 from typing import Any, Self
@@ -19,7 +19,8 @@ from tagstream.native.driver import HEAD, WORD
 from tagstream.native.internals import entry
 from tagstream.native.linking import address, describe, link
 from tagstream.pipeline.labels import NO_LABELS, SPAN, Labels, Spans
-from tagstream.pipeline.part import NO_ENDS, NO_SPANS, State, Steps, Text
+from tagstream.pipeline.part import NO_ENDS, NO_SPANS, Part, State, Steps, Text
+from tagstream.plugins.options import Options
 
 Array = np.ndarray
 
@@ -133,11 +134,11 @@ class Program:
 
     @cached_property
     def from_text(self) -> Any:
-        return entry(driver.from_text, 0, 0, 0, 0, b"", 0, False)
+        return _entry(driver.from_text, 0, 0, 0, 0, b"", 0, False)
 
     @cached_property
     def from_rows(self) -> Any:
-        return entry(driver.from_rows, 0, 0, 0, 0, b"", 0, False, 0, b"", 0, b"", b"", 0, 0)
+        return _entry(driver.from_rows, 0, 0, 0, 0, b"", 0, False, 0, b"", 0, b"", b"", 0, 0)
 
     def start(self) -> Run:
         memory = np.zeros(self.size, _BYTE)
@@ -304,6 +305,23 @@ class Run(State):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Run, (self.program, self.memory, self.settled)
+
+
+def fresh(part: Part) -> State:
+    """A part's state with the usual options, for running it alone on many short inputs.
+
+    Copying a compiled step is much quicker than laying it out again.
+    """
+    first = _first_state(part)
+    return first.copy() if isinstance(first, CompiledStep) else part.start(Options())
+
+
+@lru_cache(maxsize=8)
+def _first_state(part: Part) -> State:
+    return part.start(Options())
+
+
+_entry = cache(entry)
 
 
 @cache

@@ -13,6 +13,7 @@ import numpy as np
 
 from tagstream.jit import OFFSETS, CompiledStep
 from tagstream.native.vectors import aligned_zeros
+from tagstream.pipeline.compiled import fresh
 from tagstream.pipeline.part import Part, Steps, Text
 from tagstream.training.counting import add_counts
 from tagstream_plugins.features import hashing
@@ -73,7 +74,7 @@ class OneHot(Part):
         """These features with a dictionary: the present one, then the commonest new values."""
         known = self.arrays.get("keys", np.empty(0, _ID))
         bare = type(self)(self.config, {k: v for k, v in self.arrays.items() if k != "keys"})
-        found = (bare.start().push(steps, steps) for steps in sentences)
+        found = (fresh(bare).push(steps, steps) for steps in sentences)
         keys, counts = np.empty(0, _ID), np.empty(0, np.int64)
         while block := list(islice(found, 1000)):
             keys, counts = add_counts(keys, counts, np.concatenate(block))

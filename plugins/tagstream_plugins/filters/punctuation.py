@@ -11,6 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tagstream import Label, Part, State, Steps, Text
+from tagstream.pipeline.compiled import fresh
 from tagstream.rnn import RnnScorer
 from tagstream_plugins.features.onehot import OneHot
 
@@ -35,7 +36,7 @@ def word_ids(features: OneHot, words: Sequence[str]) -> np.ndarray:
     sizes = np.array([len(word) for word in plain], np.int64)
     ends = np.cumsum(sizes)
     steps = Steps(np.column_stack([ends - sizes, ends]), Text.of("".join(plain)), 0)
-    return features.start().push(steps, steps)
+    return fresh(features).push(steps, steps)
 
 
 @lru_cache(4096)

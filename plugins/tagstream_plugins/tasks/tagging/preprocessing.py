@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from tagstream.errors import TagstreamError
+from tagstream.pipeline.compiled import fresh
 from tagstream.pipeline.part import Part, Steps, Text
-from tagstream.plugins.options import Options
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging.corpus import Example
 from tagstream_plugins.tasks.tagging.scheme import Scheme, roles
@@ -22,7 +22,6 @@ AFFIXES = ("prefix1", "prefix3", "suffix1", "suffix2", "suffix3", "suffix4")
 WORD_TEMPLATES = ("word", "gram1", *AFFIXES, "shape", "gap")
 CHARACTER_TEMPLATES = ("gram1", "gram2", "gram3", "shape", "gap")
 LETTER_TEMPLATES = tuple(f"letter{n}" for n in range(1, 17))
-_OPTIONS = Options()
 
 
 def with_spans(example: Example, text: str, spans: list[tuple[int, int, str]]) -> Example:
@@ -30,7 +29,7 @@ def with_spans(example: Example, text: str, spans: list[tuple[int, int, str]]) -
 
 
 def steps_of(tokenizer: Part, text: str) -> Steps:
-    return tokenizer.start(_OPTIONS).push(Text.of(text), True)
+    return fresh(tokenizer).push(Text.of(text), True)
 
 
 def sample_of(examples: Sequence[Example]) -> Sequence[Example]:
@@ -134,7 +133,7 @@ def encode(
     pairs = []
     for example in examples:
         steps = steps_of(tokenizer, example.text)
-        rows = features.start(_OPTIONS).push(steps, steps)
+        rows = fresh(features).push(steps, steps)
         states = scheme.encode(roles(steps.spans, example.spans, scheme.whole))
         cuts = [0, *steps.ends.tolist(), len(rows)]
         pairs += [(rows[a:b], states[a:b]) for a, b in pairwise(cuts) if a < b]

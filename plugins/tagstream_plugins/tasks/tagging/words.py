@@ -8,6 +8,7 @@ import numpy as np
 
 from tagstream.decode import WordGraph
 from tagstream.ngram import MARKERS, UNKNOWN, NGram, Vocabulary
+from tagstream.pipeline.compiled import fresh
 from tagstream.pipeline.part import Part
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging import preprocessing
@@ -57,7 +58,7 @@ def fit(
 def _words(tokenizer: Part, features: Part, example: Example, whole: bool) -> Iterator[Sighting]:
     """Each span is a word, and so is each step outside them."""
     steps = preprocessing.steps_of(tokenizer, example.text)
-    units = units_of(features.start(None).push(steps, steps), steps.spans).tolist()
+    units = units_of(fresh(features).push(steps, steps), steps.spans).tolist()
     spans, first = steps.spans.tolist(), 0
     for last, role in enumerate(roles(steps.spans, example.spans, whole)):
         first = last if role and role.begins else first
