@@ -100,7 +100,7 @@ def test_a_history_kept_upstream_keeps_its_map_for_its_own_client(proxy, upstrea
 
 @pytest.mark.slow
 def test_in_front_of_a_real_model_server(tmp_path):
-    """Needs transformers[serving]."""
+    """Needs transformers[serving] and accelerate."""
 
     def is_up():
         assert server.poll() is None
