@@ -48,7 +48,7 @@ export const JOBS = [
   {
     title: "Prices",
     model: "trend",
-    about: "Made-up prices. Real markets are close to unpredictable, so expect calls near 50%.",
+    about: "Made-up prices with a pattern. On real markets, expect calls near 50%.",
     text: Array.from({ length: 240 }, (_, day) => price(day).toFixed(2)).join(" "),
   },
 ];
