@@ -109,6 +109,7 @@ class Program:
         sizes = [
             _round_up(step.gives.itemsize, WORD) * n for step, n in zip(steps, times, strict=True)
         ]
+        self.yields, self.kind, self.shape = times[-1], self.takes.base, self.takes.shape
         sizes[0] += WORD  # for a tokenizer's ends
         # The last output comes first, where it is quickest to find.
         self.row_size, *offsets = reversed([0, *accumulate(reversed(sizes))])
@@ -182,7 +183,7 @@ class Run(State):
         """For a program that begins with the tokenizer: `text` begins at the offset `base`."""
         program = self.program
         room, codes = len(text) + program.holds, text.encode("utf-32", "surrogatepass")
-        scratch, at = self.scratch if room <= self.room else self._allocate(room)
+        scratch, at, out = self.scratch if room <= self.room else self._allocate(room)
         made, self.settled = program.from_text(
             program.address, self.at, at, room, codes, base, flush
         )
@@ -191,7 +192,7 @@ class Run(State):
         if keep_steps:
             self.steps = self._steps(scratch, room, text, base, codes, flush)
         if not (tags := program.tags):
-            return self.steps if len(program.steps) == 1 else self._rows(scratch, made)
+            return self.steps if len(program.steps) == 1 else out[:made].copy()
         if not made:
             return NO_LABELS
         return Spans(scratch[HEAD : HEAD + made * SPAN.itemsize].tobytes(), tags, text, base)
@@ -200,7 +201,14 @@ class Run(State):
         if type(block) is Text:
             return self.read(block.string, block.base, steps, True)
         program, text = self.program, steps.data
-        rows = self._taken(block, steps)
+        rows = text if block is steps else block
+        if not (
+            type(rows) is Array
+            and rows.dtype is program.kind
+            and rows.ndim
+            and rows.shape[1:] == program.shape
+        ):
+            rows = self._taken(block, steps)
         ends = np.asarray(steps.ends, np.int64).tobytes() if len(steps.ends) else b""
         codes, spans, columns = b"", b"", 2
         count, base, settled, room = len(rows), 0, 0, len(rows) + program.holds
@@ -211,7 +219,7 @@ class Run(State):
                 raise TagstreamError("A tokenizer must give a start and an end for each step.")
         elif program.needs_text:
             raise TagstreamError("This model's stages need the steps of a text tokenizer.")
-        scratch, at = self.scratch if room <= self.room else self._allocate(room)
+        scratch, at, out = self.scratch if room <= self.room else self._allocate(room)
         values, width = rows.tobytes(), rows.shape[-1]
         made, settled = program.from_rows(
             program.address, self.at, at, room, codes, base, steps.flush,
@@ -221,7 +229,7 @@ class Run(State):
             made, settled = self._recover(made, scratch, at)
         self.settled = settled if of_text else steps.settled
         if not program.tags:
-            return self._rows(scratch, made)
+            return out[:made].copy()
         table = scratch[HEAD : HEAD + made * SPAN.itemsize].tobytes()
         return Spans(table, program.tags, text.string, text.base) if made else NO_LABELS
 
@@ -233,8 +241,6 @@ class Run(State):
         elif takes == SPAN:
             block = Spans.table_of(block, first.tags or ())
         rows = np.asarray(block)
-        if rows.dtype is takes.base and rows.ndim and rows.shape[1:] == takes.shape:
-            return rows
         if rows.dtype != takes.base and not (rows.dtype.names or takes.names):
             rows = rows.astype(takes.base)
         shape = rows.shape[1:]
@@ -245,9 +251,6 @@ class Run(State):
                 f"{_describe(takes)}, not {_describe(np.dtype((rows.dtype, shape)))}."
             )
         return rows
-
-    def _rows(self, scratch: Array, made: int) -> Array:
-        return np.ndarray(made, self.program.gives, scratch, HEAD).copy()
 
     def _steps(
         self, scratch: Array, room: int, text: str, base: int, codes: bytes, flush: bool
@@ -261,10 +264,13 @@ class Run(State):
         held = Text(text, base, np.frombuffer(codes, np.uint32, -1, 4))
         return Steps(spans, held, self.settled, ends, flush)
 
-    def _allocate(self, room: int) -> tuple[Array, int]:
+    def _allocate(self, room: int) -> tuple[Array, int, Array]:
+        """Scratch for so many rows, its address, and the last step's output in it."""
+        program = self.program
         room += room // 4 + 16
-        scratch = np.empty(HEAD + room * self.program.row_size, _BYTE)
-        located = scratch, _locate()(scratch)
+        scratch = np.empty(HEAD + room * program.row_size, _BYTE)
+        out = np.ndarray(room * program.yields, program.gives, scratch, HEAD)
+        located = scratch, _locate()(scratch), out
         if len(scratch) <= _KEPT:
             self.room, self.scratch = room, located
         return located

@@ -47,7 +47,12 @@ class Stream:
         text, stages = self._text, self._stages
         if text is not None and not isinstance(chunk, str):
             raise TagstreamError(f"This model reads text (str), not {type(chunk).__name__}.")
-        if _is_large(chunk) if text is None else len(chunk) > BLOCK:
+        sliceable = (
+            text is not None
+            or type(chunk) is bytes
+            or (isinstance(chunk, np.ndarray) and chunk.ndim)
+        )
+        if sliceable and len(chunk) > BLOCK:
             return self._feed_in_blocks(chunk, _flush)
         self._refusal = _BROKEN
         try:
@@ -115,8 +120,3 @@ class Stream:
             if results or not isinstance(error, TagstreamError):
                 self._refusal = _BROKEN
             raise
-
-
-def _is_large(chunk: Any) -> bool:
-    sliceable = isinstance(chunk, bytes) or (isinstance(chunk, np.ndarray) and chunk.ndim > 0)
-    return sliceable and len(chunk) > BLOCK
