@@ -32,7 +32,7 @@ def browser(require, say):
     flags = [
         "--use-fake-ui-for-media-stream",
         "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-audio-capture={say('seven, four, six')}",
+        f"--use-file-for-fake-audio-capture={say('one, three, five')}",
         "--no-proxy-server",
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ]
@@ -172,7 +172,7 @@ def test_the_keyboard_starts_and_stops_takes_that_add_up(page):
     for _ in range(2):
         before = page.text_content("#final")
         page.keyboard.press("Space")
-        expect(page.locator("#final")).to_contain_text(re.compile(f"^{before}.*seven four six"))
+        expect(page.locator("#final")).to_contain_text(re.compile(f"^{before}.*one three five"))
         assert microphones_on(page) == 1
         page.keyboard.press("Space")
         expect(page.locator("#speak")).to_have_text("Speak")
