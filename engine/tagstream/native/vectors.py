@@ -28,6 +28,10 @@ I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 FLOATS, INTS, BYTES = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), I32, I8))
 
 
+def round_up(value: int, unit: int) -> int:
+    return value + -value % unit
+
+
 def aligned_zeros(size: int) -> np.ndarray:
     """So many bytes, from the start of a cache line.
 

@@ -18,6 +18,7 @@ from tagstream.native.block import BLOCK, FULL
 from tagstream.native.driver import HEAD, WORD
 from tagstream.native.internals import entry
 from tagstream.native.linking import address, describe, link
+from tagstream.native.vectors import CACHE_LINE, round_up
 from tagstream.pipeline.labels import NO_LABELS, SPAN, Labels, Spans
 from tagstream.pipeline.part import NO_ENDS, NO_SPANS, Part, State, Steps, Text
 from tagstream.plugins.options import Options
@@ -27,7 +28,6 @@ Array = np.ndarray
 #: What the stage after a text tokenizer takes: where each step starts and ends.
 OFFSETS = np.dtype((np.int64, (0,)))
 _BYTE = np.dtype(np.uint8)
-_CACHE_LINE = 64
 _KEPT = 1 << 17  # bytes of scratch that a stream keeps between feeds
 _STAGE, _STEPS, _ENDED = map((BLOCK.names or ()).index, ("stage", "steps", "ended"))
 
@@ -107,7 +107,7 @@ class Program:
         self.needs_text = bool(self.tags) or self.takes == OFFSETS
         times = list(accumulate((step.yields for step in steps), mul))
         sizes = [
-            _round_up(step.gives.itemsize, WORD) * n for step, n in zip(steps, times, strict=True)
+            round_up(step.gives.itemsize, WORD) * n for step, n in zip(steps, times, strict=True)
         ]
         self.yields, self.kind, self.shape = times[-1], self.takes.base, self.takes.shape
         sizes[0] += WORD  # for a tokenizer's ends
@@ -130,7 +130,7 @@ class Program:
         self._idle: list[Run] = []
 
     def _reserve(self, like: Array) -> int:
-        at, self.size = self.size, self.size + _round_up(like.nbytes, _CACHE_LINE)
+        at, self.size = self.size, self.size + round_up(like.nbytes, CACHE_LINE)
         return at
 
     @cached_property
@@ -142,10 +142,12 @@ class Program:
         return _entry(driver.from_rows, 0, 0, 0, 0, b"", 0, False, 0, b"", 0, b"", b"", 0, 0)
 
     def start(self) -> Run:
-        memory = np.zeros(self.size, _BYTE)
+        return Run(self, self._initialise(np.zeros(self.size, _BYTE)))
+
+    def _initialise(self, zeros: Array) -> Array:
         for at, values in self.filled:
-            memory[at : at + len(values)] = values
-        return Run(self, memory)
+            zeros[at : at + len(values)] = values
+        return zeros
 
     def tag(self, text: str) -> Labels:
         """All of a short text. It reuses a run, as making one takes as long as a few words."""
@@ -156,8 +158,7 @@ class Program:
         labels = run.read(text, 0, True)
         if run.program is self:
             run.memory.fill(0)
-            for at, values in self.filled:
-                run.memory[at : at + len(values)] = values
+            self._initialise(run.memory)
             self._idle.append(run)
         return labels
 
@@ -313,7 +314,7 @@ class Run(State):
         return Run, (self.program, self.memory, self.settled)
 
 
-def fresh(part: Part) -> State:
+def fresh(part: Part) -> Any:
     """A part's state with the usual options, for running it alone on many short inputs.
 
     Copying a compiled step is much quicker than laying it out again.
@@ -339,10 +340,6 @@ def _contiguous(table: Any) -> Any:
     if isinstance(table, tuple):
         return type(table)(*map(_contiguous, table))
     return np.require(table, requirements=["C", "A"]) if isinstance(table, Array) else table
-
-
-def _round_up(value: int, unit: int) -> int:
-    return value + -value % unit
 
 
 def _describe(row: np.dtype) -> str:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from tagstream.jit import CompiledStep
-from tagstream.native.vectors import CACHE_LINE, GROUP, LANES, TILE, aligned_zeros
+from tagstream.native.vectors import CACHE_LINE, GROUP, LANES, TILE, aligned_zeros, round_up
 from tagstream.pipeline.part import Part
 from tagstream.rnn import attention, kernels
 from tagstream.rnn.layers import Layer
@@ -48,18 +48,18 @@ class Network(Part):
         program["skip"] = -1
         blocks: list[np.ndarray] = []
         widest = 0 if self.reads_ids else width
-        x, y = 0, _round_up(widest, TILE)
+        x, y = 0, round_up(widest, TILE)
         for at, (index, prefix, layer, outputs) in enumerate(operations):
             op = program[at]
             op["kind"], op["x"], op["y"] = _KINDS.index(layer.type), x, y
             op["inputs"], op["outputs"] = width, outputs
             for slot, block in self._pack_layer(index, prefix, layer, op).items():
-                op[slot] = sum(_round_up(len(block), CACHE_LINE) for block in blocks)
+                op[slot] = sum(round_up(len(block), CACHE_LINE) for block in blocks)
                 blocks.append(block.reshape(-1).view(np.int8))
             outputs = int(op["outputs"])  # which `_finish` may change
-            room = _round_up(outputs + LANES, TILE) * (2 if layer.residual else 1)
+            room = round_up(outputs + LANES, TILE) * (2 if layer.residual else 1)
             if layer.type == "window":
-                room += _round_up(width, TILE)  # stays zero
+                room += round_up(width, TILE)  # stays zero
             elif layer.type == "transformer":
                 room = attention.room(outputs, layer.before, layer.after)
                 op["skip"], program[at + 1]["skip"] = program[at - 2]["x"], y + outputs
@@ -74,7 +74,7 @@ class Network(Part):
         self.state = (
             np.zeros(y + max(widest, 6 * max(cells, default=0)) + 4 * TILE, _FLOAT),
             np.zeros(kernels.WINDOWS + len(program), np.int64),
-            np.zeros(2 * _round_up(widest + LANES, TILE), np.uint8),  # for two quantised vectors
+            np.zeros(2 * round_up(widest + LANES, TILE), np.uint8),  # for two quantised vectors
         )
 
     def _operations(self) -> Iterator[tuple[int, str, Layer, int]]:
@@ -196,12 +196,8 @@ def _pad(array: np.ndarray, unit: int, axis: int = 0, fill: float = 0) -> np.nda
 
 def _aligned(blocks: list[np.ndarray]) -> np.ndarray:
     """The blocks in one array, each starting a cache line."""
-    starts = np.cumsum([0] + [_round_up(len(block), CACHE_LINE) for block in blocks])
+    starts = np.cumsum([0] + [round_up(len(block), CACHE_LINE) for block in blocks])
     packed = aligned_zeros(starts[-1])
     for start, block in zip(starts, blocks, strict=False):
         packed[start : start + len(block)] = block
     return packed
-
-
-def _round_up(value: int, unit: int) -> int:
-    return value + -value % unit

@@ -13,6 +13,7 @@ import numpy as np
 
 from tagstream.files import read_bytes
 from tagstream.pipeline import modelfile
+from tagstream.pipeline.compiled import fresh
 from tagstream.rnn import Network
 from tagstream_plugins.models import model_path
 
@@ -44,7 +45,7 @@ class Guesser:
         """One or two pronunciations, the likelier first; none unless it is in English letters."""
         if not WORD.fullmatch(word):
             return []
-        paths: list[tuple[float, tuple[int, ...], Any]] = [(0.0, (), self.network.start())]
+        paths: list[tuple[float, tuple[int, ...], Any]] = [(0.0, (), fresh(self.network))]
         for letters in letter_ids(word).tolist():
             longer = []
             for score, said, state in paths:
