@@ -130,9 +130,18 @@ def test_exported_transformers_give_their_twins_scores_in_any_blocks(int8, toler
     assert np.array_equal(np.concatenate(steps), whole)
 
 
-def test_heads_that_do_not_fill_whole_vectors_are_refused():
-    with pytest.raises(TagstreamError, match="multiple of 8"):
-        Trainable(12, [Layer("transformer", 8, heads=2)]).export()
+@pytest.mark.parametrize(("width", "heads"), [(6, 2), (21, 3), (40, 2)])
+def test_heads_of_any_size_give_their_twins_scores(width, heads):
+    torch.manual_seed(width)
+    block = Layer("transformer", 8, before=20, after=3, heads=heads)
+    twin, x = Trainable(width, [block, Layer("linear", 3)]).eval(), torch.randn(1, 70, width)
+    expected = twin(x)[0].detach().numpy()
+    assert twin.export(False).run(x[0].numpy()) == pytest.approx(expected, abs=1e-4)
+
+
+def test_heads_must_share_the_width_evenly():
+    with pytest.raises(TagstreamError, match="uneven heads"):
+        Trainable(13, [Layer("transformer", 8, heads=2)]).export()
 
 
 def test_int8_products_are_exact_for_inputs_that_seven_bits_hold():

@@ -11,13 +11,16 @@ from numba import carray
 
 from tagstream.decode.paths import agreed, ancestor, force
 from tagstream.jit import ends_of, inner, kernel
-from tagstream.native.unrolling import Size, more, registers
+from tagstream.native.unrolling import Size, more, registers, trailing_zeros
+from tagstream.native.vectors import CACHE_LINE, prefetch
 
 Array = np.ndarray
 
 STEP, ROOT, ALIVE, SPOILT, COUNTERS = range(5)
 BEST, NEXT, SMOOTH, RATIO, RINGS = range(5)
 SOURCES, EARLIER = SMOOTH, RATIO  # `_release` needs those rows only between steps
+LEADING = 2.5  # nats behind the best; it changes only the speed
+AHEAD = 6  # steps whose scores are fetched before they are needed
 TINY = 1e-100  # keeps a surviving path's probability from underflowing to zero
 
 
@@ -57,7 +60,7 @@ def _source(moves_in: Array, best: Array, sources: Any, score: float) -> int:
 def _advance_between(
     moves: Array,
     best: Array,
-    way_out: Array,
+    reach: Array,
     low: float,
     high: float,
     listed: Array,
@@ -65,10 +68,20 @@ def _advance_between(
 ) -> None:
     """`_advance` from the states whose best way out scores from `low` up to `high`."""
     count = np.uint64(0)  # an unsigned index needs no check for wrapping
-    for i in range(len(best)):
-        listed[count] = i
-        count += np.uint64((best[i] + way_out[i] >= low) & (best[i] + way_out[i] < high))
+    for start in range(0, len(best), 64):
+        chosen = np.uint64(0)  # as bits, since that vectorises
+        for i, score in enumerate(reach[start : start + 64]):
+            chosen |= np.uint64((score >= low) & (score < high)) << np.uint64(i)
+        while chosen:
+            listed[count] = start + trailing_zeros(chosen)
+            count, chosen = count + np.uint64(1), chosen & (chosen - np.uint64(1))
     _advance(moves, best, listed[:count], following, len(best))
+
+
+@inner(forceinline=True)
+def _fetch(scores: Array, step: int, size: Size) -> None:
+    for j in range(0, 0 if len(size) else scores.shape[1], CACHE_LINE // 8):
+        prefetch(scores, step * scores.shape[1] + j)
 
 
 @inner(forceinline=True)
@@ -76,11 +89,12 @@ def _fill_lattice(
     moves: Array, bounds: Array, scores: Array, leads: Array, work: Any, size: Size
 ) -> None:
     """Add each state's best way in to its score. `leads` gets each step's best way out."""
-    (best, following, listed), stay, way_out = work, bounds[0], bounds[1]
+    (best, following, reach, listed), stay, way_out = work, bounds[0], bounds[1]
     states = len(size) or len(moves)
     for j in range(states):
         following[j] = bounds[2, j]
     for t in range(len(scores)):
+        _fetch(scores, t + AHEAD, size)
         top = lead = -np.inf
         for j in range(states):
             best[j] = following[j] + scores[t, j]
@@ -90,17 +104,18 @@ def _fill_lattice(
                 best[j] = following[j]
         for j in range(states):
             scores[t, j], following[j] = best[j], best[j] + stay[j]
-            lead = more(lead, best[j] + way_out[j])
+            reach[j] = best[j] + way_out[j]
+            lead = more(lead, reach[j])
         leads[t] = lead
         if len(size):
             for i in range(states):
                 _advance(moves, best, (i,), following, states)
             continue
-        _advance_between(moves, best, way_out, lead - 1.5, np.inf, listed, following)
+        _advance_between(moves, best, reach, lead - LEADING, np.inf, listed, following)
         bar = -np.inf  # the leaders have raised it for the rest
         for j in range(states):
             bar = more(bar, -following[j])
-        _advance_between(moves, best, way_out, -bar, lead - 1.5, listed, following)
+        _advance_between(moves, best, reach, -bar, lead - LEADING, listed, following)
 
 
 @inner(forceinline=True)
@@ -108,6 +123,7 @@ def _trace(moves_in: Array, scores: Array, leads: Array, path: Array, size: Size
     states = len(size) or scores.shape[1]
     state = np.uint64(states)  # the end, which every state reaches for nothing
     for t in range(len(scores) - 1, -1, -1):
+        _fetch(scores, t - AHEAD, size)
         best, way_in, top = scores[t], moves_in[state], -np.inf
         if state == states or best[state] + way_in[state] <= leads[t]:  # else it surely stayed
             for i in range(states):
@@ -129,7 +145,8 @@ def search_whole(
     states, leads = len(size) or len(moves), np.empty(len(scores))
     best = carray(registers(), states) if len(size) else np.empty(states)
     following = carray(registers(), states) if len(size) else np.empty(states)
-    work = best, following, np.empty(states, np.uint32)
+    reach = carray(registers(), states) if len(size) else np.empty(states)
+    work = best, following, reach, np.empty(states, np.uint32)
     _fill_lattice(moves, bounds, scores, leads, work, size)
     _trace(moves_in, scores, leads, path, size)
 

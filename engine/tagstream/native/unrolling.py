@@ -41,3 +41,11 @@ def registers(typing_context: Any) -> Any:
             return builder.alloca(ir.DoubleType(), FEW * FEW)
 
     return types.CPointer(types.float64)(), generate
+
+
+@intrinsic
+def trailing_zeros(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.int64(types.uint64), generate

@@ -1,8 +1,7 @@
-"""Eight float32 values as one value in a kernel, and the int8 matrix product.
+"""Sixteen float32 values as one value in a kernel.
 
 Numba's own vectoriser adds overlap checks and remainder loops that cost more than a small layer's
-arithmetic, and no plain loop compiles to the byte multiply-add. LLVM turns these into whatever
-vector instructions the processor has.
+arithmetic. LLVM turns these into whatever vector instructions the processor has.
 """
 
 import operator
@@ -14,14 +13,10 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from tagstream.native.compiling import intrinsic
-from tagstream.native.emitting import call, loop, variable
-from tagstream.native.internals import processor_features
+from tagstream.native.compiling import inner, intrinsic
+from tagstream.native.emitting import call
 
-LANES = 8
-# An int8 matrix is packed in tiles of 32 rows: their float32 scales, sums and biases, then the
-# weights, four columns at a time.
-TILE, GROUP, TILE_HEADER = 32, 4, 3 * 32 * 4
+LANES = 16
 CACHE_LINE, _HUGE_PAGE = 64, 1 << 21
 
 I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
@@ -50,21 +45,21 @@ vector = Vector("vector")
 register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, FLOATS))
 
 
-def _pick(builder: Any, value: Any, lanes: Any) -> Any:
+def pick(builder: Any, value: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(value, value, ir.VectorType(I32, len(lanes))(list(lanes)))
 
 
-def _spread(builder: Any, value: Any, kind: Any) -> Any:
-    return _pick(builder, builder.insert_element(kind(None), value, I32(0)), [0] * kind.count)
+def repeat(builder: Any, value: Any, kind: Any) -> Any:
+    return pick(builder, builder.insert_element(kind(None), value, I32(0)), [0] * kind.count)
 
 
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     if kind == vector:
         return value
-    return _spread(builder, context.cast(builder, value, kind, types.float32), FLOATS)
+    return repeat(builder, context.cast(builder, value, kind, types.float32), FLOATS)
 
 
-def _address(context: Any, builder: Any, kind: Any, place: Any, target: Any) -> Any:
+def address(context: Any, builder: Any, kind: Any, place: Any, target: Any) -> Any:
     """`place` is an array and an index into it."""
     array, at = place
     data = context.make_array(kind)(context, builder, array).data
@@ -110,8 +105,8 @@ def _across(emit: Callable[..., Any]) -> Any:
     def across(typing: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             value = values[0]
-            for distance in (4, 2, 1):
-                others = _pick(builder, value, [lane ^ distance for lane in range(LANES)])
+            for distance in (8, 4, 2, 1):
+                others = pick(builder, value, [lane ^ distance for lane in range(LANES)])
                 value = emit(builder, value, others)
             return builder.extract_element(value, I32(0))
 
@@ -132,11 +127,23 @@ def spread(typing: Any, number: Any) -> Any:
 
 
 @intrinsic
-def load(typing: Any, array: Any, at: Any) -> Any:
-    """The eight floats that begin at `array[at]`, whatever the array's own type."""
+def first(typing: Any, value: Any, count: Any) -> Any:
+    """With zeros in place of all but so many lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, values, FLOATS), align=1)
+        count = repeat(builder, builder.trunc(values[1], I32), INTS)
+        is_kept = builder.icmp_signed("<", INTS(list(range(LANES))), count)
+        return builder.select(is_kept, values[0], FLOATS(None))
+
+    return vector(vector, types.int64), generate
+
+
+@intrinsic
+def load(typing: Any, array: Any, at: Any) -> Any:
+    """The floats that begin at `array[at]`, whatever the array's own type."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(address(context, builder, array, values, FLOATS), align=1)
 
     return vector(array, types.int64), generate
 
@@ -144,7 +151,7 @@ def load(typing: Any, array: Any, at: Any) -> Any:
 @intrinsic
 def load_bytes(typing: Any, array: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        octets = builder.load(_address(context, builder, array, values, BYTES), align=1)
+        octets = builder.load(address(context, builder, array, values, BYTES), align=1)
         return builder.sitofp(octets, FLOATS)
 
     return vector(array, types.int64), generate
@@ -152,13 +159,8 @@ def load_bytes(typing: Any, array: Any, at: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, array: Any, at: Any, value: Any) -> Any:
-    """As floats or, into an array of bytes, rounded down."""
-
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        value = values[2]
-        if array.dtype == types.uint8:
-            value = builder.trunc(builder.fptosi(value, INTS), BYTES)
-        builder.store(value, _address(context, builder, array, values[:2], value.type), align=1)
+        builder.store(values[2], address(context, builder, array, values[:2], FLOATS), align=1)
 
     return types.void(array, types.int64, vector), generate
 
@@ -168,70 +170,15 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
     """Start bringing `array.flat[at]` into the cache. It is safe at any index."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        arguments = [_address(context, builder, array, values, I8), I32(0), I32(3), I32(1)]
+        arguments = [address(context, builder, array, values, I8), I32(0), I32(3), I32(1)]
         call(builder, "llvm.prefetch.p0", ir.VoidType(), *arguments)
 
     return types.void(array, types.int64), generate
 
 
-def _has_vnni(features: list[str]) -> bool:
-    return "+avx512vnni" in features and "+avx512vl" in features
-
-
-def _sums_of_four(features: list[str], builder: Any, inputs: Any, weights: Any) -> Any:
-    """Byte products, summed in fours. With inputs under 128, pairs cannot overflow 16 bits."""
-    shorts, wide = ir.VectorType(I16, 16), ir.VectorType(I16, 32)
-    if _has_vnni(features):
-        # From zero: adding to the running sum here would make each step wait for the last.
-        ints = ir.VectorType(I32, inputs.type.count // GROUP)
-        fours = (builder.bitcast(octets, ints) for octets in (inputs, weights))
-        return call(
-            builder, f"llvm.x86.avx512.vpdpbusd.{32 * ints.count}", ints, ints(None), *fours
-        )
-    if "+avx2" in features:
-        pairs = call(builder, "llvm.x86.avx2.pmadd.ub.sw", shorts, inputs, weights)
-        return call(builder, "llvm.x86.avx2.pmadd.wd", INTS, pairs, shorts([1] * 16))
-    products = builder.mul(builder.zext(inputs, wide), builder.sext(weights, wide))
-    pairs = builder.add(*(_pick(builder, products, range(i, 32, 2)) for i in (0, 1)))
-    return builder.add(
-        *(builder.sext(_pick(builder, pairs, range(i, 16, 2)), INTS) for i in (0, 1))
-    )
-
-
-@intrinsic(prefer_literal=True)
-def multiply_tile(
-    typing: Any, rows: Any, packed: Any, at: Any, x: Any, groups: Any, step: Any, low: Any,
-    y: Any, to: Any,
-) -> Any:  # fmt: skip
-    """y[to : to + rows] = scales * (step * (weights · x) + low * sums) + biases."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        features, values = processor_features(context), values[1:]
-        lanes = min(rows.literal_value, 2 * LANES if _has_vnni(features) else LANES)
-        floats, ints = ir.VectorType(ir.FloatType(), lanes), ir.VectorType(I32, lanes)
-        octets, parts = ir.VectorType(I8, GROUP * lanes), TILE // lanes
-        header = _address(context, builder, packed, values[:2], floats)
-        body = builder.bitcast(builder.gep(header, [I64(3 * parts)]), octets.as_pointer())
-        fours = _address(context, builder, x, (values[2], I64(0)), I32)
-        out = _address(context, builder, y, values[6:], floats)
-        sums = [variable(builder, ints(None)) for _ in range(rows.literal_value // lanes)]
-        with loop(builder, values[3]) as group:
-            four = builder.load(builder.gep(fours, [group]), align=1)
-            inputs = builder.bitcast(_spread(builder, four, ints), octets)
-            column = builder.gep(body, [builder.mul(group, I64(parts))])
-            for part, running in enumerate(sums):
-                weights = builder.load(builder.gep(column, [I64(part)]), align=1)
-                more = _sums_of_four(features, builder, inputs, weights)
-                builder.store(builder.add(builder.load(running), more), running)
-        steps, lows = (_spread(builder, value, floats) for value in values[4:6])
-        for part, running in enumerate(sums):
-            scales, row_sums, biases = (
-                builder.load(builder.gep(header, [I64(parts * row + part)]), align=1)
-                for row in range(3)
-            )
-            dots = builder.fmul(builder.sitofp(builder.load(running), floats), steps)
-            scaled = builder.fmul(builder.fadd(dots, builder.fmul(row_sums, lows)), scales)
-            builder.store(builder.fadd(scaled, biases), builder.gep(out, [I64(part)]), align=1)
-
-    whole, real = types.int64, types.float32
-    return types.void(rows, packed, whole, x, whole, real, real, y, whole), generate
+@inner(forceinline=True)
+def copy(source: np.ndarray, at: int, target: np.ndarray, to: int, size: int) -> None:
+    for i in range(0, size - LANES + 1, LANES):
+        store(target, to + i, load(source, at + i))
+    for i in range(size & -LANES, size):
+        target[np.uint64(to + i)] = source[np.uint64(at + i)]

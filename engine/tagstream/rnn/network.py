@@ -8,9 +8,11 @@ import msgspec
 import numpy as np
 
 from tagstream.jit import CompiledStep
-from tagstream.native.vectors import CACHE_LINE, GROUP, LANES, TILE, aligned_zeros, round_up
+from tagstream.native.tiles import GROUP, TILE
+from tagstream.native.vectors import CACHE_LINE, LANES, aligned_zeros, round_up
 from tagstream.pipeline.part import Part
 from tagstream.rnn import attention, kernels
+from tagstream.rnn.activations import SOFTMAX
 from tagstream.rnn.layers import Layer
 
 _KINDS = ("lookup", "linear", "elman", "gru", "window", "norm", "transformer")
@@ -47,34 +49,31 @@ class Network(Part):
         self.program = program = np.zeros(len(operations), kernels.OPERATION)
         program["skip"] = -1
         blocks: list[np.ndarray] = []
-        widest = 0 if self.reads_ids else width
-        x, y = 0, round_up(widest, TILE)
+        stride = widest = 0 if self.reads_ids else round_up(width, TILE)
+        remembered = 0
         for at, (index, prefix, layer, outputs) in enumerate(operations):
             op = program[at]
-            op["kind"], op["x"], op["y"] = _KINDS.index(layer.type), x, y
-            op["inputs"], op["outputs"] = width, outputs
+            op["kind"], op["state"] = _KINDS.index(layer.type), remembered
+            op["inputs"], op["outputs"], op["x_stride"] = width, outputs, stride
             for slot, block in self._pack_layer(index, prefix, layer, op).items():
                 op[slot] = sum(round_up(len(block), CACHE_LINE) for block in blocks)
                 blocks.append(block.reshape(-1).view(np.int8))
-            outputs = int(op["outputs"])  # which `_finish` may change
-            room = round_up(outputs + LANES, TILE) * (2 if layer.residual else 1)
-            if layer.type == "window":
-                room += round_up(width, TILE)  # stays zero
-            elif layer.type == "transformer":
-                room = attention.room(outputs, layer.before, layer.after)
-                op["skip"], program[at + 1]["skip"] = program[at - 2]["x"], y + outputs
-                program[at + 4]["skip"] = y + room
-                widest = max(widest, layer.before + 1 + layer.after)
-            x, y, width, widest = y, y + room, outputs, max(widest, outputs)
+            width = int(op["outputs"])  # which `_finish` may change
+            op["stride"], room, kept = _sizes(layer, int(op["inputs"]), width)
+            stride, widest = int(op["stride"]), max(widest, room)
+            remembered += round_up(kept, LANES)
+        # Attention hands on its block's input, for "merge" to add. "contract" adds what that gave.
+        for at in np.flatnonzero(program["kind"] == kernels.ATTENTION).tolist():
+            program["offset"][at + 1] = program["outputs"][at]
+            for taker, giver in ((at, at - 3), (at + 1, at), (at + 4, at + 1)):
+                program["skip"][taker] = giver % kernels.TURNS
+                program["skip_stride"][taker] = program["x_stride"][giver + 1]
         self.gives = self.outputs = width
         self.rarer = 1 if np.isin(program["kind"], kernels.RARER).any() else None
-        self.packed = _aligned(blocks)
-        cells = [layer.size for layer in layers if layer.type == "gru"]
-        program["spare"] = y
+        self.packed, self.widest = _aligned(blocks), round_up(widest, TILE) + TILE
         self.state = (
-            np.zeros(y + max(widest, 6 * max(cells, default=0)) + 4 * TILE, _FLOAT),
+            np.zeros(remembered + LANES, _FLOAT),
             np.zeros(kernels.WINDOWS + len(program), np.int64),
-            np.zeros(2 * round_up(widest + LANES, TILE), np.uint8),  # for two quantised vectors
         )
 
     def _operations(self) -> Iterator[tuple[int, str, Layer, int]]:
@@ -96,10 +95,7 @@ class Network(Part):
             op["mode"] = layer.after
             return {}
         if layer.type == "transformer":
-            whole = outputs % (LANES * layer.heads) == 0
-            self.require(
-                whole, f"each head of layer {index} must have a multiple of {LANES} values"
-            )
+            self.require(outputs % layer.heads == 0, f"layer {index} has uneven heads")
             op["mode"], op["before"], op["heads"] = layer.after, layer.before, layer.heads
             span = layer.before + 1 + layer.after
             biases = self._floats(f"{prefix}distance_bias", layer.heads, span)
@@ -120,7 +116,7 @@ class Network(Part):
             else:
                 self.require(layer.activation != "softmax", "only the last layer can be a softmax")
             # The lanes beyond a softmax's last class must count for nothing.
-            matrix[0] = _pad(matrix[0], TILE, fill=-1e30 if op["mode"] >= kernels.SOFTMAX else 0)
+            matrix[0] = _pad(matrix[0], TILE, fill=-1e30 if op["mode"] >= SOFTMAX else 0)
             return {"weights": _pack(*matrix)}
         if layer.type == "elman":
             return {"recurrent": self._gates(1, recurrent, f"{recurrent}_bias", op, outputs)}
@@ -164,7 +160,7 @@ class Network(Part):
             kernels.network,
             takes=(np.int32, (0,)) if self.reads_ids else (_FLOAT, (self.takes,)),
             gives=(_FLOAT, (self.outputs,)),
-            tables=(self.program, self.packed, self.rarer),
+            tables=(self.program, self.packed, self.rarer, self.widest, self.look_ahead),
             state=self.state,
             holds=self.look_ahead,
             failure="A feature id is beyond the end of the network's table.",
@@ -175,11 +171,23 @@ class Network(Part):
         return self.start().advance(rows, np.array([len(rows)], np.int64))
 
 
+def _sizes(layer: Layer, inputs: int, outputs: int) -> tuple[int, int, int]:
+    """How far apart a layer's rows lie, the room it needs for each, and how much it remembers."""
+    stride = round_up(outputs, TILE)
+    if layer.type == "window":  # its rows overlap
+        return inputs, outputs, outputs - inputs
+    if layer.type == "transformer":
+        room = max(2 * outputs, layer.before + 1 + layer.after)
+        return 2 * outputs, room, attention.room(outputs, layer.before, layer.after)
+    room = 3 * stride if layer.type == "gru" else stride
+    return stride, room, outputs if layer.type in ("gru", "elman") else 0
+
+
 def _pack(bias: np.ndarray, weights: np.ndarray, scale: np.ndarray | None = None) -> np.ndarray:
     bias, weights = _pad(bias, TILE), _pad(weights, TILE)
     if scale is None:
         columns = np.column_stack([bias, weights])
-        return columns.reshape(-1, LANES, columns.shape[1]).swapaxes(1, 2).copy()
+        return columns.reshape(-1, TILE, columns.shape[1]).swapaxes(1, 2).copy()
     tiles = len(weights) // TILE
     header = np.stack([_pad(scale, TILE), weights.sum(axis=1).astype(_FLOAT), bias])
     header = header.reshape(3, tiles, TILE).swapaxes(0, 1).copy().view(np.int8)

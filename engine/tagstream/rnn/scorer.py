@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tagstream.rnn import kernels
+from tagstream.rnn.activations import LOG_SOFTMAX, SIGMOID, SOFTMAX
 from tagstream.rnn.network import Network
 
 
@@ -18,10 +18,10 @@ class RnnScorer(Network):
     stage = "scorer"
 
     def _finish(self, op: Any, matrix: list[np.ndarray]) -> list[np.ndarray]:
-        if op["mode"] == kernels.SIGMOID and op["outputs"] == 1:
+        if op["mode"] == SIGMOID and op["outputs"] == 1:
             # sigmoid(z) is the softmax of (0, z).
-            op["mode"], op["outputs"] = kernels.SOFTMAX, 2
+            op["mode"], op["outputs"] = SOFTMAX, 2
             matrix = [np.concatenate([np.zeros_like(array), array]) for array in matrix]
-        if op["mode"] == kernels.SOFTMAX:
-            op["mode"] = kernels.LOG_SOFTMAX
+        if op["mode"] == SOFTMAX:
+            op["mode"] = LOG_SOFTMAX
         return matrix
