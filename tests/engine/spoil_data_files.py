@@ -1,4 +1,4 @@
-"""Spoils small corpora, word lists, price tables and recordings, then reads and uses them.
+"""Spoils small corpora, lists, tables, recordings, grammars, maps and requests, then uses them.
 
 Prints how many were used and how many were refused. Give a number of rounds to go on for longer.
 """
@@ -10,13 +10,22 @@ import re
 import resource
 import sys
 import tempfile
+import time
 import warnings
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
+import msgspec
 import soundfile
 
 import tagstream
 from tagstream.files import read_chunks
+from tagstream.native.internals import on_compile
+from tagstream_plugins.proxy import apis
+from tagstream_plugins.proxy.conversation import Conversation, Memory, Policy
+from tagstream_plugins.proxy.replies import Events
+from tagstream_plugins.redaction.map_file import MapFile
 from tagstream_plugins.sources.audio import open_audio
 from tagstream_plugins.sources.prices import Reading, follow_prices, read_prices
 
@@ -26,6 +35,20 @@ ODD = [
     *(character.encode() for character in "\ufeff\u3000\u0301²٣中"),
     *(b"\n\n", b"1-2", b"1.1", b"B-", b"O", b"1e999", b"-1"),
     *(b"null", b"true", b"NaN", b"\\ud800", b"[]", b"{}", b'""', b"<s>", b"9" * 5000, b"\xff" * 4),
+    *(
+        b"\\",
+        b"%",
+        b"&#",
+        b"&a ",
+        b"*a",
+        b"(",
+        b")",
+        b"<",
+        b":",
+        b"\\" * 999,
+        b"%25" * 999,
+        b"[" * 999,
+    ),
 ]
 SPAN = {"start": 0, "end": 3, "text": "Ada", "labels": ["PER"]}
 RESULT = [{"type": "labels", "value": SPAN}]
@@ -56,6 +79,39 @@ PRICES = [
     "time price\n1705017600 1.5\n1705276800 1.6\n",
     "1.5\n1.6\n1.4\n",
 ]
+GRAMMARS = [
+    """intents:
+  Go:
+    data:
+      - sentences: ["<move> [up;down] {way} {1..9,2:steps}", "(up|down)[s] {floor}"]
+        slots: &a {fast: true}
+        requires_context: {domain: lift}
+expansion_rules: {move: "(up | down)"}
+skip_words: [up]
+lists:
+  way: {values: [up, {in: "down [down]", out: -1, context: {domain: lift}}]}
+  floor: {range: {from: -2, to: 3, step: 1, fractions: halves, multiplier: 2}}
+"""
+]
+ESCAPED = [
+    r'{"to": "{\"mail\": \"jos\\u00e9%40example.com\"}", "name": "Ada\u0020Byron\ud83d\ude00"}',
+    "?name=Ada%2520Byron&tel=%2B1+415+555+0123 <b>jo&#64;example&period;com &amp;lt; &#x41;da</b>",
+]
+CALL = {"id": "1", "function": {"name": "f", "arguments": '{"to": "jo@example.com"}'}}
+MESSAGES = [
+    {"role": "user", "content": [{"type": "text", "text": "Write to jo@example.com"}]},
+    {"role": "assistant", "content": None, "tool_calls": [CALL]},
+]
+REQUEST = json.dumps({"model": "m", "messages": MESSAGES, "tools": [{"input_schema": SPAN}]})
+EVENTS = """data: {"choices": [{"index": 0, "delta": {"content": "To [EMA"}}]}
+
+event: x
+data: {"choices": [{"index": 0, "delta": {"content": "IL_1] ["}, "finish_reason": "stop"}]}
+
+data: [DONE]
+
+"""
+MOST_SECONDS = 10  # of the processor's, for one small file
 
 
 def recordings():
@@ -95,12 +151,61 @@ def hear(path, chance):
     list(map(stream.feed, opened.chunks))
 
 
+def obey(path, chance):
+    saved("word-graph").using(grammar=path).stream()
+
+
+def mask_and_restore(path, chance):
+    text, mapping = path.read_bytes().decode(errors="replace"), {}
+    assert tagstream.unmask(tagstream.mask(text, mapping), mapping) == text
+
+
+def extend_map(path, chance):
+    with closing(MapFile(path, writable=True)) as file, file.shared():
+        masked = tagstream.mask("Write to al@example.org", file.mapping)
+    assert "al@" in tagstream.unmask(masked, json.loads(path.read_bytes()))
+
+
+def converse(api=apis.CHAT):
+    return Conversation(api, b"", Policy(pii()), Memory(1 << 20))
+
+
+def request(path, chance):
+    with refusing(msgspec.DecodeError, RecursionError, UnicodeDecodeError):
+        json.loads(converse(chance.choice([*apis.ENDPOINTS.values()])).mask(path.read_bytes()))
+
+
+def reply(path, chance):
+    (conversation := converse()).mask(REQUEST.encode())
+    with refusing(ValueError, TypeError, AttributeError, RecursionError):
+        Events(conversation).feed(path.read_bytes())
+
+
+@contextmanager
+def refusing(*errors):
+    """The proxy answers these with a message and a status of 400 or 502."""
+    try:
+        yield
+    except errors as error:
+        raise tagstream.TagstreamError(str(error)) from error
+
+
+@cache
+def pii():
+    return tagstream.load("pii")
+
+
 def saved(name):
     return tagstream.load(SAVED / f"v1-{name}.safetensors")
 
 
 USES = [
     *[(learn, CORPORA), (follow, PRICES)] * 3,
+    *[(obey, GRAMMARS)] * 2,
+    (mask_and_restore, ESCAPED),
+    (extend_map, ['{\n  "[EMAIL_1]": "jo@example.com",\n  "[PERSON_1_2]": "Jos\\u00e9"\n}\n']),
+    (request, [REQUEST]),
+    (reply, [EVENTS]),
     (hear, list(recordings())),
     (
         lambda path, _: tagstream.evaluate(saved("own-words"), path),
@@ -138,14 +243,17 @@ def attempt(seed, folder):
 def main(rounds):
     resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
     warnings.simplefilter("ignore")
-    used = 0
+    used, compilations = 0, []
+    on_compile.append(lambda: compilations.append(None))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "tones.wav").symlink_to(SAVED.resolve() / "tones.wav")
         for seed in range(rounds):
             print(seed, flush=True)
+            began, compiled = time.process_time(), len(compilations)
             used += attempt(seed, Path(folder))
+            assert time.process_time() - began < MOST_SECONDS or len(compilations) > compiled
     print(used, rounds - used)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 1500)

@@ -8,6 +8,7 @@ from hassil import Intents, recognize
 from hassil.sample import sample_intents
 from home_assistant_intents import get_intents
 
+import tagstream
 from tagstream import TagstreamError
 from tagstream.pipeline.part import Steps
 from tagstream_plugins.tasks.speech.lexicon import Lexicon
@@ -166,3 +167,24 @@ def test_yaml_may_be_saved_by_windows_and_on_is_a_word(hear, tmp_path):
 def test_a_bad_grammar_is_explained(dictation, grammar, message):
     with pytest.raises(TagstreamError, match=message):
         dictation.stream(grammar=grammar)
+
+
+SENTENCE = "intents: {A: {data: [{sentences: %s, slots: %s}]}}\n"
+DOUBLING = "a0: &a0 [up]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (DOUBLING + SENTENCE % ("*a40", "{}"), "too large"),
+        (DOUBLING + SENTENCE % ("up", "{k: *a40}"), "too large"),
+        (SENTENCE % ("up", "&s {k: *s}"), "too large"),
+        (SENTENCE % ("up", "{k: !!binary aGk=}"), "JSON could not"),
+        (SENTENCE % ("up", "{k: .nan}"), "JSON could not"),
+        (SENTENCE % ("up", "{k: " + "9" * 9000 + "}"), "not YAML"),
+    ],
+    ids=["sentences", "slots", "cycle", "bytes", "nan", "long number"],
+)
+def test_yaml_that_is_no_plain_data_is_refused(text, message):
+    with pytest.raises(TagstreamError, match=message):
+        tagstream.load("en-commands").using(grammar=text.splitlines())

@@ -1,5 +1,6 @@
 """Home Assistant's sentence templates, as hassil parses them, become a grammar."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -21,7 +22,8 @@ from tagstream_plugins.tasks.speech.commands.grammar import WILDCARD, Command, G
 from tagstream_plugins.tasks.speech.lexicon import Lexicon
 from tagstream_plugins.tasks.speech.spoken import ways_to_say
 
-MAX_RANGE = 20_000
+MAX_RANGE, MAX_ITEMS = 20_000, 1_000_000
+SPELLING = 40  # the work of spelling out a number, in nodes
 # Home Assistant fills these lists itself, so its own sentences use them without defining them.
 HOUSEHOLD = ("name", "area", "floor")
 _LAYOUT = "It needs `intents`, each with `data`, a list of blocks that each have `sentences`."
@@ -42,16 +44,38 @@ def read_templates(text: str, lexicon: Lexicon) -> Grammar:
     """`text` is YAML, or JSON."""
     try:
         document = yaml.load(text, _Loader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         raise TagstreamError(f"The grammar is not YAML: {' '.join(str(error).split())}.") from error
     if not isinstance(document, dict) or not isinstance(document.get("intents"), dict):
         raise TagstreamError(f"This is not a grammar. {_LAYOUT} A plain list goes in `phrases`.")
+    _check_plain(document)
     try:
         return _Reader(Intents.from_dict({"language": "en"} | _tidied(document)), lexicon).read()
+    except TagstreamError:
+        raise
     except KeyError as error:
         raise TagstreamError(f"The grammar lacks the key {error}. {_LAYOUT}") from error
-    except (ParseError, AssertionError, AttributeError, TypeError, ValueError) as error:
+    except (
+        ParseError,
+        AssertionError,
+        AttributeError,
+        TypeError,
+        ValueError,
+        OverflowError,
+    ) as error:
         raise TagstreamError(f"The grammar is wrong: {str(error)[:200]}. {_LAYOUT}") from error
+
+
+def _check_plain(document: Any) -> None:
+    """Slots go out as JSON, and YAML's aliases can make a few lines stand for endless data."""
+    items = [document]
+    for item in items:
+        if isinstance(item, dict | list):
+            items += [*item, *item.values()] if isinstance(item, dict) else item
+        elif isinstance(item, bytes | set | tuple) or item in (math.inf, -math.inf) or item != item:
+            raise TagstreamError(f"The grammar holds {item!r:.40}, which JSON could not.")
+        if len(items) > MAX_ITEMS:
+            raise TagstreamError(f"The grammar is too large: it has over {MAX_ITEMS:,} items.")
 
 
 def _tidied(document: dict[str, Any]) -> dict[str, Any]:
@@ -128,6 +152,7 @@ class _Reader:
     def _within(self, name: str, part: syntax.Expression, then: int) -> int:
         if name in self.inside:
             raise TagstreamError(f"The grammar's rule {name} uses itself.")
+        self.grammar.spend(10)  # a rule is read afresh wherever it is used
         self.inside.append(name)
         node = self.node(part, then)
         self.inside.pop()
@@ -180,8 +205,9 @@ class _Reader:
 
     def _numbers(self, name: str, span: RangeSlotList) -> Iterator[int]:
         parts = {None: 1, "halves": 2, "tenths": 10}[span.fraction_type]
-        if (span.stop - span.start) // span.step * parts > MAX_RANGE:
+        if (count := (span.stop - span.start) // span.step * parts) > MAX_RANGE:
             raise TagstreamError(f"The range {{{name}}} may have up to {MAX_RANGE:,} numbers.")
+        self.grammar.spend(SPELLING * count)
         for number in span.get_numbers():
             if (number := round(number, 1)) <= span.stop:
                 out = round(number * (span.multiplier or 1), 9)
