@@ -1,4 +1,4 @@
-"""Every shipped model through every way in, a 50 MB file, and the launch beside spaCy's."""
+"""Each shipped model and main option through every way in, a 50 MB file, and the launch."""
 
 import os
 import subprocess
@@ -32,6 +32,16 @@ SPACY = (
     "'senter', 'attribute_ruler', 'lemmatizer']); print(nlp(input()).ents, flush=True)"
 )
 RATE, LARGE_FILE = 16_000, 50_000_000
+OPTIONS: list[tuple[str, dict[str, Any]]] = [
+    ("zh-words", {"grain": "coarse"}),
+    ("zh-words", {"grain": "search"}),
+    ("pii", {"kinds": "PERSON,EMAIL"}),
+    ("en-speech", {"written": True}),
+    ("en-speech", {"redact": True}),
+    ("en-speech", {"then": "en-names"}),
+    ("en-commands", {"wake": "alexa"}),
+    ("en-commands", {"grammar": Path("speech/coffee/grammar.yaml")}),
+]
 BUDGET = 0.4  # seconds that each timed input should take; files take five times as long
 
 
@@ -98,8 +108,12 @@ def first_line(arguments: Sequence[str], **env: str) -> float:
         return time.perf_counter() - started
 
 
-def ways_in(name: str, data: Path, folder: Path) -> list[str]:
-    model = tagstream.load(name)
+def ways_in(name: str, options: dict[str, Any], data: Path, folder: Path) -> list[str]:
+    options = {k: data / v if isinstance(v, Path) else v for k, v in options.items()}
+    flags = [f"--{k}" if v is True else f"--{k}={v}" for k, v in options.items()]
+    chosen = {key: value for key, value in options.items() if key != "then"}
+    model = tagstream.load(name).using(**chosen)
+    model = model.then(options["then"]) if "then" in options else model
     load = workload(name, model.medium, data)
     once = seconds(lambda: read(map(model.tag, load.items)), 1)
     copies = max(1, round(BUDGET / once))
@@ -118,15 +132,15 @@ def ways_in(name: str, data: Path, folder: Path) -> list[str]:
     turns = [seconds(lambda n=n: read(model.tag_many(items, n)), 1, False) for n in (1, 2) * 8]
     one, two = min(turns[::2]), min(turns[1::2])
     return [
-        f"`{name}`",
+        f"`{' '.join([name, *(flag.split('=/')[0] for flag in flags)])}`",
         load.unit,
         rate(size, seconds(lambda: read(map(model.tag, items)), 2, False)),
         rate(len(whole), seconds(lambda: read([model.tag(whole)]), 2, False)),
         rate(len(short), seconds(lambda: read(map(model.stream().feed, feeds)), 1, False)),
         rate(size, one),
         f"{one / two:.2f}×",
-        f"{command(name, load.saved(load.items[0], folder / 'small'))[0]:.2f} s",
-        rate(len(large), command(name, load.saved(large, folder / "large"))[0]),
+        f"{command(name, load.saved(load.items[0], folder / 'small'), *flags)[0]:.2f} s",
+        rate(len(large), command(name, load.saved(large, folder / "large"), *flags)[0]),
     ]
 
 
@@ -151,6 +165,7 @@ def main() -> None:
         n for n, e in registry().entries["models"].items() if e.plugin.startswith("tagstream-")
     ]
     shipped.remove("en-speech-large")  # benchmarks.dictation times it
+    runs = [*((name, {}) for name in shipped), *OPTIONS]
     with TemporaryDirectory() as scratch:
         table(
             "Units a second through each interface",
@@ -158,7 +173,7 @@ def main() -> None:
                 *("Model", "Unit", "`tag`, each item", "`tag`, all as one", "Small feeds"),
                 *("`tag_many`, one core", "Two cores", "Command, one item", "Command, large file"),
             ],
-            [ways_in(name, data, Path(scratch)) for name in shipped],
+            [ways_in(*run, data.resolve(), Path(scratch)) for run in runs],
         )
         table(
             "The command line on a 50 MB file, to JSON Lines",

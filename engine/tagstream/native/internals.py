@@ -109,16 +109,16 @@ def _announce() -> None:
         listener()
 
 
-def cached_cfunc(function: Any, signature: Any, home: Any, **flags: Any) -> Any:
+def cached_cfunc(function: Any, signature: Any, home: Any) -> Any:
     """`numba.cfunc`, cached beside the function `home`, which it calls."""
     with suppress(ImportError, AttributeError, TypeError):
         from numba.core.ccallback import CFunc
 
-        compiled: Any = CFunc(function, (signature.args, signature.return_type), {}, flags)
+        compiled: Any = CFunc(function, (signature.args, signature.return_type), {}, {})
         compiled._cache = _Cache(function, home)
         compiled.compile()
         return compiled
-    return numba.cfunc(signature, **flags)(function)
+    return numba.cfunc(signature)(function)
 
 
 class _Cache:

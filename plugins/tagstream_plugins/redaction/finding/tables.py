@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tagstream.jit import inner, kernel
+from tagstream.pipeline.part import code_points
 from tagstream_plugins.redaction.finding.window import CODE, MARK, SPACE, Array, flagged
 from tagstream_plugins.tokenizers.characters import plain_forms
 
@@ -92,7 +93,7 @@ def _spell_each(letters: Array, ends: Array, fold: Array, hashes: Array) -> None
 
 
 def hashes_of(words: list[str]) -> Array:
-    codes = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), np.uint32)
+    codes = code_points("".join(words))
     letters = np.where(codes < len(flagged()), flagged().take(codes, mode="clip"), codes)
     hashes = np.empty(len(words), np.int64)
     _spell_each(letters, np.cumsum([0, *map(len, words)]), folded(), hashes)

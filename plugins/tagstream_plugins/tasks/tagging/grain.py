@@ -10,8 +10,7 @@ import numpy as np
 
 from tagstream.errors import TagstreamError
 from tagstream.jit import SPAN, CompiledStep, codes_of, inner
-from tagstream.pipeline.labels import NO_LABELS, Labels, Spans
-from tagstream.pipeline.part import Part, State, Steps
+from tagstream.pipeline.part import Part, State
 from tagstream_plugins.features.hashing import listed_class
 from tagstream_plugins.features.onehot import OneHot
 from tagstream_plugins.tasks.tagging.dictionary import read_entries
@@ -46,7 +45,7 @@ class Grain(Part):
 
     def start(self, options: Any) -> State:
         known: Any = self.features
-        joining = CompiledStep(
+        return CompiledStep(
             join,
             takes=SPAN,
             gives=SPAN,
@@ -56,32 +55,13 @@ class Grain(Part):
                 known.listed,
                 self.entries.plain,
                 self.entries.listed,
+                options.grain == "search",
             ),
             state=[np.zeros(LONGEST, SPAN), np.zeros(1, np.int64)],
             holds=LONGEST,
+            yields=2,
             tags=self.tags,
         )
-        return BothGrains(joining) if options.grain == "search" else joining
-
-
-class BothGrains(State):
-    """Each coarse word and then, if it was joined, its parts."""
-
-    def __init__(self, joining: CompiledStep) -> None:
-        self.joining, self.held = joining, np.empty(0, SPAN)
-
-    def push(self, words: Labels, steps: Steps) -> Labels:
-        tags = self.joining.tags or ()
-        fine = np.concatenate([self.held, Spans.table_of(words, tags)], dtype=SPAN)
-        coarse = Spans.table_of(self.joining.push(words, steps), tags)
-        self.settled = self.joining.settled
-        fine, self.held = np.split(fine, [np.searchsorted(fine["start"], self.settled)])
-        if not len(coarse):
-            return NO_LABELS
-        firsts = np.searchsorted(fine["start"], coarse["start"])
-        joined = fine["end"][firsts] < coarse["end"]
-        table = np.insert(fine, firsts[joined], coarse[joined])
-        return Spans(table, tags, steps.data.string, steps.data.base)
 
 
 @inner(forceinline=True)
@@ -108,8 +88,9 @@ def _joinable(
 @inner
 def join(
     block: Any, words: Array, out: Array, kinds: Array, plain: Array, listed: Array, exact: Array,
-    entries: Array, held: Array, count: Array,
+    entries: Array, with_parts: bool, held: Array, count: Array,
 ) -> int:  # fmt: skip
+    """`with_parts`, a word that was joined is followed by its parts."""
     codes, made, waiting = codes_of(block), 0, count[0]
     for index in range(len(words) + 1):
         if index < len(words):
@@ -127,6 +108,9 @@ def join(
             for part in held[1:taken]:
                 word.end, word.confidence = part.end, min(word.confidence, part.confidence)
                 word.forced |= part.forced
+            for at in range(taken if with_parts and taken > 1 else 0):
+                out[made] = held[at]
+                made += 1
             for at in range(waiting):
                 held[at] = held[at + taken]
     count[0] = waiting
