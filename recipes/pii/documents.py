@@ -183,7 +183,7 @@ class Writer:
 
     def log(self) -> str:
         self.values.language = "en"
-        stamp, layout, lines = pick(_STAMPS), pick(_LOG_LINES), []
+        stamp, layout, lines = pick(STAMPS), pick(LOG_LINES), []
         for _ in range(randint(1, 4)):
             message = _BLANK.sub(self._noise, choice(self.messages))
             for _ in range(choice([0, 0, 1, 2, 4])):
@@ -258,13 +258,13 @@ _LAYOUTS = [
     ("@(", 'K="V"', ", ", ")"),
     ("@ ", "--K V", " ", ""),
 ]
-_STAMPS = (
+STAMPS = (
     "202#-0%-1# 1#:2#:3#,###|202#-0%-2#T0#:4#:5#.###Z|Jun 1# 0#:1#:2#|Dec  % 2#:0#:3#|"
     "1#/0%/0% 2#:1#:4#|0%-1# 1#:3#:0#.###|[Sun Mar 0% 0#:4#:4# 20##]|0#110% 2#3#1#|"
     "11######## 200#.0%.1#|[1#.3# 1#:4#:0#]|201#122#-2#:1#:2#:###|[%###.######]|"
     "1#/Oct/202#:1#:5#:3# +0000|200#-0%-0%-1#.4#.5#.######|17########.###"
 )
-_LOG_LINES = (
+LOG_LINES = (
     "T L C: M|T L [C] C: M|T H C[P]: M|T [L] M|T P P L C: M|T - L [C:C@P] - M|T, L  C  M|L M|"
     "L:C:M|T;C;P;M|T N H L M|P H C C P N M|T P L C [N N] M|M|T H kernel: M|T C - M|"
     "- T N T N L M"

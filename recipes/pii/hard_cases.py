@@ -1,16 +1,18 @@
-"""What the second course adds to the mixture: look-alikes, logs and more Chinese."""
+"""More of what the network gets wrong most: look-alikes, logs, Chinese and scanned text."""
 
 import re
 from collections.abc import Iterator
-from random import choice, randint, random
+from random import Random, choice, randint, random
 
 import wordfreq
 
 from recipes.pii.documents import read_templates
-from recipes.pii.marks import MARKED, OPENS, chance, mark
+from recipes.pii.logs import Logs
+from recipes.pii.marks import MARKED, OPENS, bare, chance, mark
 from recipes.pii.mixture import Mixture, pieces
 from recipes.pii.values import like, pick
 from recipes.tagging import people
+from recipes.tagging.chinese_names import StandIns
 
 _FIRMS = (
     "Goldman Sachs|Charles Schwab|Merrill Lynch|Ernst & Young|Procter & Gamble|Johnson & Johnson|"
@@ -31,12 +33,10 @@ class HardCases:
         nouns = [w for w in words if w.isalpha() and w not in listed and len(w) > 4]
         self.rare = sorted({*nouns} & {word[:-1] for word in nouns if word.endswith("s")})
         self.templates = read_templates("hard")
-        self.chinese_names = [
-            found[2]
-            for text in mixture.chinese
-            for found in MARKED.finditer(text)
-            if found[1] == OPENS["PERSON"]
-        ]
+        chinese = map(MARKED.findall, mixture.chinese)
+        names = [text for found in chinese for sign, text in found if sign == OPENS["PERSON"]]
+        self.stand_ins = StandIns(mixture.data / "text/open/zh", names)
+        self.chance = Random(random())
         values = self.values
         self.writer.more = {
             "thousands": lambda: like("%##,###|%##,###|%#,###|%,###|%,###,###|%##,###.##"),
@@ -51,7 +51,13 @@ class HardCases:
             "rare": lambda: choice(self.rare),
             "Rare": lambda: choice(self.rare).title(),
             "product": self.product,
+            "road": self.road,
+            "digit": lambda: like("#"),
+            "stamp": lambda: pick("15|16|17|18") + like("###########|########|0000000####"),
+            "underscored": lambda: like("%|%#|%##") + like("_000|_000|_###") * randint(1, 4),
+            "outline": self.outline,
         }
+        self.logs = Logs(self.writer)
 
     def fours(self) -> str:
         step, first = choice([1, 10, 25, 50, 50, 100]), randint(10, 70) * 100
@@ -62,6 +68,20 @@ class HardCases:
         words = self.values.wordlike
         given = choice(words) if chance(0.4) else self.values.given()[1:-1]
         return mark("PERSON", f"{given} {choice(words)}" if chance(0.7) else choice(words))
+
+    def road(self) -> str:
+        values = self.values
+        name = bare(choice([values.family, values.name, values.place, values.street])())
+        return mark("ADDRESS", f"{name} {pick('Street|street|St.|Road|Avenue|Lane')}")
+
+    def outline(self) -> str:
+        """As a vector drawing has it."""
+        moves = (pick("M|m|l|a|c|h|v|C|L|z") + self.figures() for _ in range(randint(2, 6)))
+        return "".join(moves)
+
+    def figures(self) -> str:
+        cells = (like("#|#|%#|0|0|0%|1%1#|%.###|-%|-.##") for _ in range(randint(1, 7)))
+        return " ".join(cells).replace(" -", "-")
 
     def product(self) -> str:
         word = self.values.Word()
@@ -81,16 +101,28 @@ class HardCases:
             around = [writer.template() if chance(0.5) else writer.sentence() for _ in range(2)]
             parts = [*around[: chance(0.35)], text, *around[1 : 1 + chance(0.25)]]
             yield pick(" |\n").join(parts)
-        for _ in range(round(2000 * mixture.size)):
+        for _ in range(round(1000 * mixture.size)):
             yield writer.log()
-        for text in mixture.passages(mixture.answers, 0.7, 1):
+        for _ in range(round(11_000 * mixture.size)):
+            yield self.logs.log()
+        for text in mixture.passages(mixture.answers, 1.0, 1):
             yield from pieces(_AFTER_ARTICLE.sub(self._rarer, text))
-        for text in mixture.passages(mixture.chinese[: mixture.chinese_gold], 0.7, 1):
-            yield MARKED.sub(self._other_name, text)
+        for text in mixture.passages(mixture.corpora["presidio-synth"], 1.5, 1):
+            yield mixture.swapped(text, 0.4)
+        values.language = "nl"
+        for text in mixture.passages(mixture.foreign["nl"], 0.6):
+            yield mixture.swapped(text, 0.3)
+        gold, labelled = (mixture.chinese[: mixture.chinese_gold], mixture.chinese)
+        named = [text for text in labelled if OPENS["PERSON"] in text and len(text) < 300]
+        for text in mixture.passages(gold, 1.0, 1) + mixture.passages(named, 0.3, 1):
+            yield MARKED.sub(self._stand_in, text)
 
     def _rarer(self, found: re.Match[str]) -> str:
         return choice(self.rare) if chance(0.3) else found[0]
 
-    def _other_name(self, found: re.Match[str]) -> str:
-        is_swapped = found[1] == OPENS["PERSON"] and random() < 0.6
-        return mark("PERSON", choice(self.chinese_names)) if is_swapped else found[0]
+    def _stand_in(self, found: re.Match[str]) -> str:
+        if found[1] == OPENS["PERSON"] and chance(0.7):
+            return mark("PERSON", self.stand_ins.like(self.chance, found[2], "PERSON"))
+        if found[1] == OPENS["THING"] and chance(0.4):
+            return self.stand_ins.like(self.chance, found[2], "LOC")
+        return found[0]

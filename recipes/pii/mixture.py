@@ -27,7 +27,7 @@ class Mixture:
     """`size` scales everything but the labelled corpora, for a quick trial."""
 
     def __init__(self, data: Path, phones: dict[str, list[tuple[str, str]]], size: float) -> None:
-        english, self.size = data / "text/open/en", size
+        english, self.data, self.size = data / "text/open/en", data, size
         self.web = corpora.named(english, "uner-ewt/*train")
         self.social = corpora.named(english, "wnut17/train", "btc/train")
         self.formal = corpora.named(english, "wikigold/all", "crossner/all", "redocred/all")
@@ -37,14 +37,13 @@ class Mixture:
             data / "text/open/zh", "uner-gsdsimp/*train", "uner-gsd/*train"
         )
         self.chinese_gold = len(self.chinese)
-        self.chinese += corpora.model_labelled("zh-names", data / "text/open/zh", 0.4 * size)
+        self.chinese += corpora.model_labelled("zh-names", data / "text/open/zh", 0.7 * size)
         self.foreign = {corpus[:2]: corpora.entities(data, corpus) for corpus in corpora.ENTITIES}
-        self.private = [
-            text for corpus in corpora.PRIVATE for text in corpora.private(data, corpus)
-        ]
+        self.corpora = {corpus: corpora.private(data, corpus) for corpus in corpora.PRIVATE}
+        self.private = [text for texts in self.corpora.values() for text in texts]
         self.answers = corpora.answers(data)
-        sources = corpora.sources(max(round(250 * size), 5))
-        self.code = corpora.snippets(sources, round(16_000 * size))
+        sources = corpora.sources(max(round(400 * size), 5))
+        self.code = corpora.snippets(sources, round(30_000 * size))
         self.ordinary = corpora.ordinary_words(self.raw + self.web + self.formal)
         things = {
             found[2]
@@ -75,7 +74,7 @@ class Mixture:
             yield self.writer.document()
         self.values.language = "en"
         courses = [
-            (self.web, 1.5),
+            (self.web, 2.0),
             (self.social, 1.2),
             (self.formal, 0.5),
             (self.lower, 0.3),
@@ -89,7 +88,7 @@ class Mixture:
                 yield text.lower() if chance(0.15) else text.upper() if chance(0.02) else text
         for text in self.passages(self.private, 1.0, 1):
             yield self.swapped(text, 0.6)
-        for text in self.passages(self.answers, 1.0, 1) + self.passages(self.code, 0.35, 1):
+        for text in self.passages(self.answers, 1.0, 1) + self.passages(self.code, 0.25, 1):
             yield from pieces(text)
         for language in ("de", "fr", "es", "pt", "it", "nl"):
             self.values.language = language
@@ -97,7 +96,7 @@ class Mixture:
                 text = pick(" |\n").join(self.sentence_in(language) for _ in range(randint(1, 3)))
                 yield self.swapped(text, 0.4)
         self.values.language = "zh"
-        for text in self.passages(self.chinese, 0.25, 1):
+        for text in self.passages(self.chinese, 0.2, 1):
             yield self.swapped(_cut(text, 160), 0.35)
 
     def passages(self, texts: list[str], share: float, most: int = 4) -> list[str]:

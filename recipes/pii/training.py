@@ -1,8 +1,9 @@
 """Trains the network on rounds of encoded documents."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch.nn import functional
 
 from recipes.pii.encoding import Encoded
 from recipes.pii.speedups import speed_up
+from recipes.running import resumed, seed_of
 from tagstream.rnn import Layer
 from tagstream.training import IGNORED
 from tagstream.training.network import Trainable
@@ -25,7 +27,7 @@ LAYERS = [
     Layer("linear", CLASSES),
 ]
 BATCH, LONGEST = 6144, 160  # steps
-RATE, DECAY, TABLE_DECAY = 6e-3, 0.02, 0.1
+DECAY, TABLE_DECAY = 0.02, 0.1
 COMMON = 6000  # ids, which are in order of frequency
 STRANGERS, FORGET = 0.5, 0.06  # chances of hiding an uncommon word, and any feature
 
@@ -49,21 +51,20 @@ def batches(encoded: Encoded, random: np.random.Generator) -> Iterator[tuple[tor
 
 
 def train(
-    network: Trainable, rounds: Iterable[Encoded], course: range, count: int
+    network: Trainable, draw: Callable[[], Encoded], rounds: int, rate: float, checkpoint: Path
 ) -> Iterator[str]:
-    """Train in place for this `course` of the `count` rounds, and report after each."""
+    """Train in place on what `draw` gives for each round, and report after each."""
     speed_up(network)
-    random, (table, *others) = np.random.default_rng(0), network.parameters()
+    table, *others = network.parameters()
     groups = [{"params": [table], "weight_decay": TABLE_DECAY}, {"params": others}]
-    optimiser = torch.optim.AdamW(groups, RATE, (0.9, 0.98), weight_decay=DECAY, fused=True)
-    for number, encoded in zip(course, rounds, strict=False):
+    optimiser = torch.optim.AdamW(groups, rate, (0.9, 0.98), weight_decay=DECAY, fused=True)
+    for number in resumed(rounds, checkpoint, network=network, optimiser=optimiser):
+        encoded, random = draw(), np.random.default_rng(seed_of(number))
         losses, began = [], time.process_time()
         for ids, targets, lengths in batches(encoded, random):
             done = number + len(losses) * BATCH / len(encoded.targets)
             for group in optimiser.param_groups:
-                group["lr"] = RATE * max(
-                    min(10 * (done - course[0]), 1, 1.5 * (1 - done / count)), 0.005
-                )
+                group["lr"] = rate * max(min(10 * done, 1, 1.3 * (1 - done / rounds)), 0.005)
             scores = network(ids, lengths).flatten(0, 1)
             loss = functional.cross_entropy(scores, targets.flatten(), ignore_index=IGNORED)
             optimiser.zero_grad()

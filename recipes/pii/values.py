@@ -60,6 +60,9 @@ def other_digits(text: str) -> str:
 def _faker(locale: str) -> Faker:
     faker = Faker(locale, use_weighting=False)
     faker.seed_instance(0)
+    for provider in faker.providers:
+        if isinstance(getattr(provider, "cities", None), list):
+            provider.cities = sorted(provider.cities)  # Italy's come in the order of a set
     return faker
 
 
@@ -85,7 +88,7 @@ class Values:
     ) -> None:  # fmt: skip
         self.inventor = people.Inventor(data / "text/open/en", ordinary)
         self.phones, self.regions = phones, list(phones)
-        self.things, self.identifiers = things, identifiers
+        self.things, self.identifiers, self.ordinary = things, identifiers, ordinary
         self.plain_words = [word for word in vocabulary("en")[100:] if word in ordinary]
         names = {*people.census("dist.all.last")[:8000], *people.census("dist.female.first")}
         self.wordlike = sorted(name for name in names if name.lower() in ordinary and len(name) > 2)
@@ -239,7 +242,9 @@ class Values:
             code, state = bare(self.postcode()), choice(_pool("en_US", pick("state_abbr|state")))
             ends = [town, f"{town}, {state} {code}", f"{town} {code}", f"{code} {town}"]
             ends += [f"{town}, {state}, {code}", f"{town}, {code}", f"{town}, {state}"]
-            whole = f"{self._street()}\n{choice(ends)}"
+            ends.append(f"{town}\n{self._fake('country', 0)} {code}")
+            flat = pick(" |, |\n") + bare(self.flat()) if chance(0.15) else ""
+            whole = f"{self._street()}{flat}\n{choice(ends)}"
         if chance(0.15):
             whole += "\n" + (
                 self._fake("country", 0) if chance(0.7) else pick("USA|UK|United States")

@@ -25,6 +25,7 @@ TAKEN_IN = NUMBER_SIGNS + "\\uabcdfABCDF"
 _NUMBER = re.compile(
     r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?(?=[ \t]{0,8}[,\]}\r\n])"
 )
+_WORDS = re.compile(r"\w+(?: \w+)*")
 _SIGN = re.compile(r'[ \t\r\n]+|["\[\]{},]')
 _LITERAL = re.compile(rf"(?:{'|'.join(LITERALS)})\b")
 _KEY_END = re.compile(r'[^"\n]*+" {0,8}:')
@@ -66,6 +67,8 @@ class Fitter:
             return []
         self.read(text, base, start)
         place, finding = self._json.place(), text[start:end]
+        if not (place.levels or place.depth) and _WORDS.fullmatch(finding):
+            return [Piece(start, end)]
         has_escape = place.depth and (self._json.unfinished or "\\" in finding)
         looks_ahead = has_escape or place.levels > place.depth or place.is_key or '"' in finding
         if looks_ahead and not final and not _SEEN_ENOUGH.match(text, end, end + AHEAD):

@@ -34,7 +34,7 @@ from tagstream_plugins.redaction.finding.window import (
     skip,
 )
 
-OPEN, CLOSE, PLUS, BLANK, DOT, SMALL_X, SQUARE, COMMA, TAB = b"()+ .x[,\t"
+OPEN, CLOSE, PLUS, BLANK, DOT, SMALL_X, SQUARE, COMMA, TAB, EQUALS = b"()+ .x[,\t="
 _EURO, _POUND = map(ord, "€£")
 FEWEST, MOST = 7, 19
 _NORTH_AMERICAN, _CHINESE, _FOURS, _SOCIAL_SECURITY = 0x334, (0xB, 0x344), 0x4444, 0x324
@@ -191,7 +191,7 @@ def figures(w: Array, p: int, plans: Array) -> tuple[int, int]:
             elif digits <= 15:
                 is_sure = digits > 8 and lead > 9 and not is_decimal
                 end, form = last, PHONE if is_sure else LIKE_PHONE
-        if not goes_on:
+        if not goes_on or char(w, skip(w, i, SPACE, 1)) == EQUALS:
             break
         for place in range(i, after):
             code = w[place] & CODE

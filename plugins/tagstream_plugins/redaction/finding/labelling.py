@@ -8,7 +8,7 @@ from tagstream.jit import FULL, hold, inner, queued, spans_of
 from tagstream_plugins.redaction.finding import forms
 from tagstream_plugins.redaction.finding.memory import recall, remember
 from tagstream_plugins.redaction.finding.options import KINDS
-from tagstream_plugins.redaction.finding.priors import prior
+from tagstream_plugins.redaction.finding.priors import ONWARD, prior
 from tagstream_plugins.redaction.finding.scanner import (
     BEGINNING,
     BLANK_LINE,
@@ -40,7 +40,7 @@ PIECES, LOOSE, HAS_FIGURES, LAST_HASH, FOREIGN, HELD, LAST_FORM, STATE = range(6
 THRESHOLD = 0  # the first of the settings; the others are the priors
 MOST_SIGNS, MOST_PIECES, MOST_STEPS = 4, 8, 40
 LONGEST, LONGEST_KEY = 256, 16_384  # characters; a longer finding is cut
-REMEMBERED, MENTIONED = 0.7, 0.9  # how likely a word must be to be remembered, and is after that
+REMEMBERED, MENTIONED = 0.85, 0.9  # how likely a word must be to be remembered, and is after that
 FAINT = 0.1  # of the threshold: enough for a word with something else against it
 NEGLIGIBLE = 9.0  # nats behind the best class
 # A finding with fewer digits or letters than this is none of its kind.
@@ -151,7 +151,9 @@ def _judge(
     if p >= max(threshold, REMEMBERED):
         _learn(note, kind, goes_on, state, memory)
     if p > 0:
-        odds = p / (1 - p) * prior(note, state[LAST_HASH], ahead, kind, settings)
+        is_plain = not note[SPELLING] & UPPER and _is_everyday(note, everyday)
+        odds = p / (1 - p) * prior(note, state[LAST_HASH], ahead, kind, is_plain, settings)
+        odds *= settings[ONWARD] if kind == ADDRESS and goes_on and state[STEPS] else 1.0
         p = odds / (1 + odds)
     if mentioned >= 0 and p < threshold:
         may_be_name = note[SPELLING] & UPPER != 0 and p >= threshold / 3

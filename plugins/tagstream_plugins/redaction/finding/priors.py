@@ -21,14 +21,15 @@ from tagstream_plugins.redaction.finding.scanner import (
 from tagstream_plugins.redaction.finding.tables import SEED, mix
 from tagstream_plugins.redaction.finding.window import CODE, DIGIT, Array, count
 
-# For figures laid out as a phone plan has them, those in the commonest layouts of all,
-# a Chinese character, a name that is no piece of an identifier, and a birth date, which the
-# training corpora often give to any date. They were chosen on the dev splits.
-PLANNED, DIALABLE, CHINESE, NAMED, BORN = range(1, 6)  # places in the settings, after the threshold
-PRIORS = (10.0, 300.0, 2.2, 2.0, 0.5)
+# Places in the settings, after the threshold. The priors were chosen on the dev splits.
+PLANNED, DIALABLE = 1, 2  # figures laid out as a phone plan has them, and in the commonest layouts
+CHINESE, NAMED, PLACED = 3, 4, 5  # a character; a word, in no identifier, of a name or an address
+DOUBTFUL = 6  # dates, bare figures as an ID and reserved IP addresses, which corpora often mark
+ONWARD = 7  # a step that goes on from an address, since half of one is still a leak
+PRIORS = (10.0, 300.0, 1.8, 5.0, 3.0, 0.5, 20.0)
 UNLIKELY = 0.01
-PERSON, EMAIL, PHONE, CARD, BIRTH_DATE, SECRET = map(
-    KINDS.index, ("PERSON", "EMAIL", "PHONE", "CARD", "BIRTH_DATE", "SECRET")
+PERSON, ADDRESS, EMAIL, PHONE, CARD, ID, BIRTH_DATE, SECRET = map(
+    KINDS.index, ("PERSON", "ADDRESS", "EMAIL", "PHONE", "CARD", "ID", "BIRTH_DATE", "SECRET")
 )
 DOT, HYPHEN, UNDERSCORE, BLANK, COMMA, ONE = b".-_ ,1"
 
@@ -60,8 +61,8 @@ def _of_figures(note: Array, kind: int, settings: Array) -> float:
                 return float(settings[DIALABLE])
     elif size > 6:
         fourth = letters[3] & CODE
-        if fourth == HYPHEN and size == 8 and value % 100 == value // 10_000 % 100 == 0:
-            return 10 * UNLIKELY  # a range
+        if fourth in (HYPHEN, COMMA) and size == 8 and value % 100 == value // 10_000 % 100 == 0:
+            return 10 * UNLIKELY  # a range, or two round numbers
         if fourth == UNDERSCORE and size == 11 and letters[7] & CODE == UNDERSCORE:
             return 10 * UNLIKELY  # thousands, as code has them
         if digits + 1 == size == 11 and letters[5] & CODE == BLANK and value > 6 * 10**9:
@@ -80,12 +81,13 @@ def _of_figures(note: Array, kind: int, settings: Array) -> float:
         return float(settings[PLANNED]) if (is_grouped and size > 8) or is_long else 1.0
     if size > 3 and letters[1] & CODE == DOT:
         return UNLIKELY if letters[3] & DIGIT and kind in (PHONE, CARD) else 1.0
-    return float(settings[BORN]) if kind == BIRTH_DATE else 1.0
+    return float(settings[DOUBTFUL]) if kind in (BIRTH_DATE, ID) else 1.0
 
 
 @inner(forceinline=True)
-def prior(note: Array, behind: int, ahead: int, kind: int, settings: Array) -> Any:
-    """`behind` and `ahead` are the hashes of the steps on either side."""
+def prior(note: Array, behind: int, ahead: int, kind: int, is_plain: bool, settings: Array) -> Any:
+    """`behind` and `ahead` are the hashes of the steps on either side. `is_plain` is for an
+    everyday word without a capital."""
     if note[FORM] == forms.CHARACTER:
         is_number = _is_numeral(note[HASH]) and (_is_numeral(behind) or _is_numeral(ahead))
         is_odd = kind == EMAIL or kind == (PERSON if is_number else PHONE)
@@ -95,5 +97,7 @@ def prior(note: Array, behind: int, ahead: int, kind: int, settings: Array) -> A
     if note[FORM] in (forms.FIGURES, forms.LIKE_PHONE):
         return _of_figures(note, kind, settings)
     if kind == PERSON and note[LENGTH] > 1 and not note[CLUSTER_SHAPE]:
-        return settings[NAMED]
-    return settings[BORN] if kind == BIRTH_DATE else 1.0
+        return 1.0 if is_plain else settings[NAMED]
+    if kind == ADDRESS and not note[CLUSTER_SHAPE]:
+        return settings[PLACED]
+    return settings[DOUBTFUL] if kind == BIRTH_DATE or note[FORM] == forms.LIKE_IP else 1.0
