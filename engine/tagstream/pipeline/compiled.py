@@ -27,7 +27,7 @@ Array = np.ndarray
 
 #: What the stage after a text tokenizer takes: where each step starts and ends.
 OFFSETS = np.dtype((np.int64, (0,)))
-_BYTE = np.dtype(np.uint8)
+_BYTE, _SPAN = np.dtype(np.uint8), SPAN.itemsize
 _KEPT = 1 << 17  # bytes of scratch that a stream keeps between feeds
 _STAGE, _STEPS, _ENDED = map((BLOCK.names or ()).index, ("stage", "steps", "ended"))
 
@@ -127,7 +127,7 @@ class Program:
         every = [(at, like.ravel().view(_BYTE)) for state in self.places for at, like in state]
         self.filled = [(at, values) for at, values in every if np.count_nonzero(values)]
         self.address = address(self.plan)
-        self._idle: list[Run] = []
+        self._idle: list[tuple[Run, memoryview, bytes]] = []
 
     def _reserve(self, like: Array) -> int:
         at, self.size = self.size, self.size + round_up(like.nbytes, CACHE_LINE)
@@ -142,24 +142,22 @@ class Program:
         return _entry(driver.from_rows, 0, 0, 0, 0, b"", 0, False, 0, b"", 0, b"", b"", 0, 0)
 
     def start(self) -> Run:
-        return Run(self, self._initialise(np.zeros(self.size, _BYTE)))
-
-    def _initialise(self, zeros: Array) -> Array:
+        memory = np.zeros(self.size, _BYTE)
         for at, values in self.filled:
-            zeros[at : at + len(values)] = values
-        return zeros
+            memory[at : at + len(values)] = values
+        return Run(self, memory)
 
     def tag(self, text: str) -> Labels:
         """All of a short text. It reuses a run, as making one takes as long as a few words."""
         try:
-            run = self._idle.pop()
+            run, memory, unused = idle = self._idle.pop()
         except IndexError:
             run = self.start()
+            run, memory, unused = idle = run, run.memory.data, run.memory.tobytes()
         labels = run.read(text, 0, True)
         if run.program is self:
-            run.memory.fill(0)
-            self._initialise(run.memory)
-            self._idle.append(run)
+            memory[:] = unused
+            self._idle.append(idle)
         return labels
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -196,7 +194,7 @@ class Run(State):
             return self.steps if len(program.steps) == 1 else out[:made].copy()
         if not made:
             return NO_LABELS
-        return Spans(scratch[HEAD : HEAD + made * SPAN.itemsize].tobytes(), tags, text, base)
+        return Spans(scratch[HEAD : HEAD + made * _SPAN].tobytes(), tags, text, base)
 
     def push(self, block: Any, steps: Any) -> Any:
         if type(block) is Text:
@@ -231,7 +229,7 @@ class Run(State):
         self.settled = settled if of_text else steps.settled
         if not program.tags:
             return out[:made].copy()
-        table = scratch[HEAD : HEAD + made * SPAN.itemsize].tobytes()
+        table = scratch[HEAD : HEAD + made * _SPAN].tobytes()
         return Spans(table, program.tags, text.string, text.base) if made else NO_LABELS
 
     def _taken(self, block: Any, steps: Steps) -> Array:
@@ -254,9 +252,9 @@ class Run(State):
         return rows
 
     def _steps(
-        self, scratch: Array, room: int, text: str, base: int, codes: bytes, flush: bool
+        self, scratch: memoryview, room: int, text: str, base: int, codes: bytes, flush: bool
     ) -> Steps:
-        counts, at = scratch.data[:HEAD].cast("q"), HEAD + room * self.program.spans_offset
+        counts, at = scratch[:HEAD].cast("q"), HEAD + room * self.program.spans_offset
         row, ends = self.program.steps[0].gives, NO_ENDS
         size = row.itemsize * self.program.steps[0].yields
         spans = np.ndarray(counts[_STEPS], row, scratch, at).copy()
@@ -265,20 +263,20 @@ class Run(State):
         held = Text(text, base, np.frombuffer(codes, np.uint32, -1, 4))
         return Steps(spans, held, self.settled, ends, flush)
 
-    def _allocate(self, room: int) -> tuple[Array, int, Array]:
+    def _allocate(self, room: int) -> tuple[memoryview, int, Array]:
         """Scratch for so many rows, its address, and the last step's output in it."""
         program = self.program
         room += room // 4 + 16
         scratch = np.empty(HEAD + room * program.row_size, _BYTE)
         out = np.ndarray(room * program.yields, program.gives, scratch, HEAD)
-        located = scratch, _locate()(scratch), out
+        located = scratch.data, _locate()(scratch), out
         if len(scratch) <= _KEPT:
             self.room, self.scratch = room, located
         return located
 
-    def _recover(self, made: int, scratch: Array, at: int) -> tuple[int, int]:
+    def _recover(self, made: int, scratch: memoryview, at: int) -> tuple[int, int]:
         while made < 0:
-            index = scratch.data[:HEAD].cast("q")[_STAGE]
+            index = scratch[:HEAD].cast("q")[_STAGE]
             step = self.program.steps[index]
             if made != FULL or not any(map(len, step.growing)):
                 name = step.function.__name__

@@ -15,6 +15,7 @@ from starlette.types import Receive, Scope, Send
 
 from tagstream.channels import to_json
 from tagstream.errors import TagstreamError
+from tagstream.pipeline.labels import NO_LABELS
 from tagstream.pipeline.model import Model
 from tagstream.serve.cautions import collected
 from tagstream.serve.parameters import from_query
@@ -27,6 +28,7 @@ QUICK_SECONDS = 0.002
 # With more streams than FEW, working out pending labels gets about this share of the time.
 FEW = 8
 PENDING_SHARE = 0.05
+IN_A_ROW = 8  # messages of one stream, before the others get a turn
 READ_AHEAD = 8  # messages read during long work, to see whether the client has gone
 _CLOSE_CODES = {413: 1009, 500: 1011, 503: 1013}
 _PENDING = {"auto": None, "true": True, "false": False}
@@ -64,6 +66,7 @@ class Session:
         self.service, self.name, self.query = service, name, query
         self.wants_pending, self.pending_due = _PENDING[pending], 0.0
         self.decoder = codecs.getincrementaldecoder("utf-8")()
+        self.had_bytes = False
         self.cautions, self.begun, self.spent = cautions, False, 0.0
         self._start(service.configured(name, query))
 
@@ -73,7 +76,8 @@ class Session:
     def answer(self, frame: str | bytes) -> str:
         began = monotonic()
         message, chunk = self._read(frame)
-        reply = self._reply(message, chunk, [] if chunk is None else list(self.stream.feed(chunk)))
+        final = NO_LABELS if chunk is None else self.stream.feed(chunk)
+        reply = self._reply(message, chunk, [] if final is NO_LABELS else list(final))
         self.spent = monotonic() - began
         return reply
 
@@ -112,6 +116,7 @@ class Session:
         if isinstance(frame, bytes):
             if self.medium == "numbers":
                 raise TagstreamError('This model reads {"prices": [...]}, not binary frames.')
+            self.had_bytes = True
             return _PLAIN, self.decoder.decode(frame) if self.medium == "text" else frame
         try:
             message = _parse(frame)
@@ -125,7 +130,8 @@ class Session:
             self._start(self.service.configured(self.name, self.query | message.options))
         if message.text is not None:
             self._expect("text")
-            self.decoder.decode(b"", True)  # half a character must not wait behind this text
+            if self.had_bytes:
+                self.decoder.decode(b"", True)  # half a character must not wait behind this text
         if message.prices is not None:
             self._expect("numbers")
             return message, as_prices(message.prices)
@@ -151,6 +157,13 @@ class Session:
         return labels
 
 
+def _may_have_options(frame: str | bytes) -> bool:
+    """They can take seconds to compile."""
+    with suppress(msgspec.DecodeError):
+        return isinstance(frame, str) and _parse(frame).options is not None
+    return False
+
+
 def as_prices(prices: list[float | None] | float) -> list[float]:
     """JSON has no NaN, so null stands for a missing price."""
     listed = prices if isinstance(prices, list) else [prices]
@@ -162,6 +175,7 @@ class Live:
 
     def __init__(self, service: Service) -> None:
         self.service = service
+        self.costs: dict[str, float] = {}  # of each model's latest messages, for new streams
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await receive()
@@ -173,7 +187,8 @@ class Live:
                 query = from_query(HTTPConnection(scope).query_params)
                 arguments = self.service, scope["path_params"]["model"], query, cautions
                 session = await asyncio.to_thread(Session, *arguments)
-                if not await self._converse(session, receive, send):
+                # As a task of its own, or each message would wake every layer of the application.
+                if not await asyncio.create_task(self._converse(session, receive, send)):
                     return
         except Exception as error:
             refusal = self.service.refusal(error)
@@ -192,7 +207,7 @@ class Live:
         idle, limit = self.service.settings.idle_seconds, self.service.settings.max_message
         clock = asyncio.get_running_loop().time
         is_light = session.medium == "text"
-        cost, renewed = 0.0, clock()
+        cost, renewed, answered = self.costs.get(session.name, QUICK_SECONDS), clock(), 0
         ahead: deque[Event] = deque()
         # Renewing a timer is dear, so it has a twentieth to spare and is renewed that often.
         async with asyncio.timeout(idle * 1.05) as deadline:
@@ -200,22 +215,22 @@ class Live:
                 event = ahead.popleft() if ahead else await receive()
                 if event["type"] != "websocket.receive":
                     return False
-                if clock() - renewed > idle * 0.05:
-                    renewed = clock()
+                if (now := clock()) - renewed > idle * 0.05:
+                    renewed = now
                     deadline.reschedule(renewed + idle * 1.05)
                 frame = event.get("text")
                 if frame is None:
                     frame = event["bytes"]
                 if len(frame) > limit:
                     raise Refusal(413, f"A message can be at most {limit} bytes.")
-                if is_light and session.begun and len(frame) <= SMALL and cost < QUICK_SECONDS:
+                is_quick = is_light and len(frame) <= SMALL and cost < QUICK_SECONDS
+                if is_quick and (session.begun or not _may_have_options(frame)):
                     reply = session.answer(frame)
                 elif not (reply := await self._in_turns(session, frame, receive, ahead, deadline)):
                     return False
-                cost += (session.spent - cost) / 4
-                # Let the other streams feed before any sends. That is fair to them, and the
-                # model's code and weights stay in the cache from one feed to the next.
-                await asyncio.sleep(0)
+                self.costs[session.name] = cost = cost + (session.spent - cost) / 4
+                if (answered := answered + 1) % IN_A_ROW == 0:
+                    await asyncio.sleep(0)  # `receive` does not wait if a message is there
                 try:
                     await send({"type": "websocket.send", "text": reply})
                 except (OSError, RuntimeError):
@@ -251,4 +266,5 @@ class Live:
         finally:
             if reader:
                 reader.cancel()
+                await asyncio.wait([reader])  # a socket can have only one reader
         return reply
