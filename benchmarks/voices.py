@@ -9,7 +9,7 @@ import gzip
 import json
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -125,9 +125,9 @@ def listed_commands(split: str) -> list[str]:
     return [line[0] for line in _lines(split)]
 
 
-def near_misses(split: str) -> list[tuple[str, np.ndarray]]:
+def near_misses(split: str, choose: Callable[[Any], Any] = list) -> list[tuple[str, np.ndarray]]:
     """Each sentence, listed or not, in each voice."""
-    texts = [text for line in _lines(split) for text in line]
+    texts = [text for line in choose(_lines(split)) for text in line]
     return [(text, say(text, voice)) for voice in VOICES[split] for text in texts]
 
 

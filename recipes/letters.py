@@ -3,13 +3,10 @@
 python -m recipes.letters DATA
 """
 
-import argparse
-from pathlib import Path
-
 import numba
 import numpy as np
-import torch
 
+from recipes import running
 from recipes.cmudict import CREDIT, Entry, is_held_out, read_entries
 from tagstream.pipeline import modelfile
 from tagstream.rnn import Layer
@@ -76,18 +73,18 @@ def train(entries: list[Entry], width: int, epochs: int) -> tuple[Trainable, lis
         Layer("linear", width, "relu"),
         Layer("linear", int(common.sum()), "softmax"),
     ]
-    torch.manual_seed(0)
     network = Trainable(FIRST_SOUND + int(common.sum()), layers)
     fit(network, pairs, [], Schedule(epochs=epochs, batch=1536, rate=5e-3, decay=0.05))
     return network, [names[sound] for sound in np.flatnonzero(common)]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the public data")
-    entries = read_entries(parser.parse_args().data / "speech/text/cmudict.dict.gz")
+    given = running.start(running.parser(__doc__, WEIGHTS))
+    entries = running.thinned(read_entries(given.data / "speech/text/cmudict.dict.gz"))
     network, sounds = train([e for e in entries if not is_held_out(e[0])], WIDTH, EPOCHS)
-    modelfile.write(WEIGHTS, "speech", [network.export()], {"sounds": sounds, "credits": [CREDIT]})
+    modelfile.write(
+        given.output, "speech", [network.export()], {"sounds": sounds, "credits": [CREDIT]}
+    )
 
 
 if __name__ == "__main__":

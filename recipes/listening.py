@@ -1,13 +1,11 @@
 """Set what commands and wake words must meet, on the dev splits, in the shipped lexicon.
 
-    python -m recipes.listening DATA [--cache FOLDER]
+    python -m recipes.listening DATA
 
 Run it after recipes.speech, whenever the acoustic model changes. It needs eSpeak, Flite and Piper.
 """
 
-import argparse
 import copy
-import hashlib
 import itertools
 import json
 import pickle
@@ -19,7 +17,10 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
+from benchmarks import voices
 from benchmarks.voices import RATE, listed_commands, near_misses, orders, wake_words
+from recipes import running
+from tagstream.files import write_atomically
 from tagstream.pipeline import modelfile
 from tagstream.pipeline.labels import Label
 from tagstream.pipeline.part import Steps
@@ -67,7 +68,10 @@ def score_all(speech: Path) -> Sets:
         for name in ("librispeech", "commonvoice", "commands")
     ]
     talk = itertools.chain(*other)
-    clips = {"near": near_misses("dev"), "talk": ((clip.text, clip.samples) for clip in talk)}
+    clips = {
+        "near": near_misses("dev", running.thinned),
+        "talk": ((clip.text, clip.samples) for clip in talk),
+    }
     clips |= {f"orders {noise}": orders(speech, "dev", noise) for noise in (None, 12, 6)}
     clips |= {f"wake {talk}": wake_words(speech, "dev", talk) for talk in (None, 20, 10)}
     return {name: score(own) for name, own in clips.items()}
@@ -167,21 +171,18 @@ def fit_waking(sets: Sets) -> tuple[float, ...]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the public data")
-    parser.add_argument("--cache", type=Path, help="a folder in which to keep the acoustic scores")
-    arguments = parser.parse_args()
-    speech = arguments.data / "speech"
-    name = hashlib.sha256(shipped.ACOUSTIC.read_bytes()).hexdigest()[:12] + ".pickle"
-    kept = arguments.cache and arguments.cache / name
-    sets = pickle.loads(kept.read_bytes()) if kept and kept.exists() else score_all(speech)
-    if kept and not kept.exists():
-        kept.write_bytes(pickle.dumps(sets))
+    given = running.start(running.parser(__doc__, shipped.LEXICON))
+    speech = given.data / "speech"
+    material = speech, Path(voices.__file__), voices.NEAR_MISSES
+    scored = running.kept("scores.pickle", shipped.ACOUSTIC, *material, given.size)
+    if not scored.exists():
+        write_atomically(scored, pickle.dumps(score_all(speech)))
+    sets = pickle.loads(scored.read_bytes())
     fitted = {"allowance": fit_allowance(sets, speech), "wake_weights": fit_waking(sets)}
     print(json.dumps(fitted))
     _, (graph, labeller), info = modelfile.parse(shipped.LEXICON.read_bytes())
     labeller = SpokenWords(replace(labeller.config, **fitted), labeller.arrays)
-    modelfile.write(shipped.LEXICON, "speech", [graph, labeller], info)
+    modelfile.write(given.output, "speech", [graph, labeller], info)
 
 
 if __name__ == "__main__":

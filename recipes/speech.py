@@ -5,7 +5,6 @@
 The acoustic model has a recipe of its own, recipes.acoustic. Run recipes.listening after this one.
 """
 
-import argparse
 import gzip
 import re
 from collections import Counter
@@ -20,6 +19,7 @@ import wordfreq
 from scipy.optimize import minimize
 from scipy.special import logit, softmax
 
+from recipes import running
 from recipes.cmudict import CREDIT, read_cmudict
 from tagstream.decode import WordGraph
 from tagstream.files import write_atomically
@@ -124,7 +124,9 @@ def build_bigram(texts: dict[str, list[list[str]]], lexicon: Lexicon) -> NGram:
     """Over the dictionary's words that the texts hold, or that are not too rare elsewhere."""
     frequency = wordfreq.get_frequency_dict("en", "large")
     seen = Counter(word for text in texts.values() for sentence in text for word in sentence)
-    seen.update({word: 0 for word, share in frequency.items() if share > RAREST})
+    seen.update(
+        {word: 0 for word, share in frequency.items() if share > RAREST / running.given.size}
+    )
     words = [word for word, _ in seen.most_common() if lexicon.ways(word)]
     models = [NGram.count(texts[kind], 2, vocabulary=words) for kind in SHARES]
     # A few million words of text say little about the rare ones.
@@ -175,7 +177,7 @@ def _words(graph: WordGraph, scores: np.ndarray) -> np.ndarray:
     return runs[runs["state"] > END]
 
 
-def write_lexicon(lexicon: Lexicon, bonus: list[float], dev: list[Scored]) -> None:
+def write_lexicon(lexicon: Lexicon, bonus: list[float], dev: list[Scored], folder: Path) -> None:
     def labeller(search: dict[str, Any]) -> SpokenWords:
         config = asdict(lexicon.labeller.config) | LISTENING | {"phrase_search": search}
         return SpokenWords(config, lexicon.labeller.arrays)
@@ -185,10 +187,12 @@ def write_lexicon(lexicon: Lexicon, bonus: list[float], dev: list[Scored]) -> No
     listing = Lexicon(lexicon.graph, labeller(search))
     graphs = [compile_grammar(read_phrases(w, listing), listing, "sentences")[0] for w in lists]
     parts = [lexicon.graph, labeller(search | {"calibration": calibrate(graphs, dev, 3)})]
-    modelfile.write(shipped.LEXICON, "speech", parts, {"credits": [CREDIT]})
+    modelfile.write(folder / shipped.LEXICON.name, "speech", parts, {"credits": [CREDIT]})
 
 
-def write_language(lm: NGram, lexicon: Lexicon, bonus: list[float], dev: list[Scored]) -> None:
+def write_language(
+    lm: NGram, lexicon: Lexicon, bonus: list[float], dev: list[Scored], folder: Path
+) -> None:
     # Eighths of a nat are fine enough, and compress well.
     lm = NGram(None, lm.arrays | {"scores2": np.round(lm.arrays["scores2"] * 8) / 8})
     spellings = {word: lexicon.ways(word) for word in lm.words}
@@ -196,22 +200,21 @@ def write_language(lm: NGram, lexicon: Lexicon, bonus: list[float], dev: list[Sc
     config["calibration"] = calibrate([WordGraph.of(spellings, lm, **config)], dev, 4)
     graph = WordGraph.of(spellings, lm, **config)
     dumped = modelfile.dump("speech", [graph], {"credits": CREDITS})
-    write_atomically(shipped.LANGUAGE, gzip.compress(dumped, 7, mtime=0))
+    write_atomically(folder / shipped.LANGUAGE.name, gzip.compress(dumped, 7, mtime=0))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the public data")
-    data = parser.parse_args().data
+    given = running.start(running.parser(__doc__, shipped.LEXICON.parent))
+    data, folder = given.data, given.output
     books = score(read_clips(data / "speech/librispeech/dev.tsv.gz"))
     words = list(read_clips(data / "speech/commands/dev.tsv.gz"))
     noise = list(read_clips(data / "speech/noise/train.tsv.gz"))
     lexicon = build_lexicon(data / "speech/text/cmudict.dict.gz")
     dev = score([*words, *with_noise(words, noise, 10)])
-    write_lexicon(lexicon, unit_bonus(books, PHRASES, PHRASES_BONUS), dev)
+    write_lexicon(lexicon, unit_bonus(books, PHRASES, PHRASES_BONUS), dev, folder)
     sentences = books + score(read_clips(data / "speech/commonvoice/dev.tsv.gz"))
     lm = build_bigram(read_texts(data), lexicon)
-    write_language(lm, lexicon, unit_bonus(books, DICTATION, DICTATION_BONUS), sentences)
+    write_language(lm, lexicon, unit_bonus(books, DICTATION, DICTATION_BONUS), sentences, folder)
 
 
 if __name__ == "__main__":

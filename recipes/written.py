@@ -6,10 +6,10 @@ It learns from written text, stripped of both. Text has no pauses, so they are d
 from a model of how people pause at each mark.
 """
 
-import argparse
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -17,6 +17,7 @@ import numpy as np
 import torch
 
 import tagstream
+from recipes import running
 from tagstream.files import read_lines
 from tagstream.pipeline import modelfile
 from tagstream.rnn import Layer
@@ -195,12 +196,11 @@ def train(texts: Iterable[list[Word]], dev: list[Word], schedule: Schedule) -> P
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the public data")
-    data = parser.parse_args().data
+    given = running.start(running.parser(__doc__, model_path("en-written")))
+    data = given.data
     dev = treebank(data / "text/open/en/ud-ewt/en_ewt-ud-dev.conllu.gz")
-    part = train(read_texts(data), dev, SCHEDULE)
-    modelfile.write(model_path("en-written"), "speech", [part], {"credits": CREDITS})
+    part = train(read_texts(data), dev, replace(SCHEDULE, seed=given.seed))
+    modelfile.write(given.output, "speech", [part], {"credits": CREDITS})
 
 
 if __name__ == "__main__":

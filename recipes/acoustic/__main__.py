@@ -1,72 +1,78 @@
 """Train the acoustic model: python -m recipes.acoustic DATA"""
 
 import argparse
-import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import torch
 
-from recipes.acoustic import teacher, train, whisper
-from recipes.acoustic.align import Aligner
+from recipes import running
+from recipes.acoustic import align, teacher, train, whisper
 from recipes.acoustic.augment import Augmenter
 from recipes.acoustic.corpus import FRAME, TRAINING, Clip, Corpus, Recording, join, read_split
 from recipes.acoustic.export import save
+from recipes.acoustic.student import Student
 from recipes.cmudict import read_cmudict
+from recipes.running import kept, save_whole, scaled
+from tagstream_plugins.tasks.speech.shipped import ACOUSTIC
 
-REPORT = 100  # updates between reports and checkpoints
+VARIETY = 120  # made-up noises and rooms of each kind
 
 
 def arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = running.parser(__doc__, ACOUSTIC)
     add = parser.add_argument
-    add("data", type=Path, help="the public data, with speech/")
-    add("-o", "--output", type=Path, default=Path("acoustic.safetensors"))
-    add("--rows", type=int, default=32, help="four-second rows in a batch")
-    add("--updates", type=int, default=1500)
-    add("--work", type=Path, default=Path("build/acoustic"), help="keeps the aligned corpus")
-    return parser.parse_args()
+    add("--rows", type=int, default=48, help="four-second rows in a batch")
+    add("--updates", type=int, default=3700)
+    add("--start", type=Path, help="an earlier run's checkpoint, in place of Whisper's weights")
+    return running.start(parser)
 
 
-def recordings(speech: Path, splits: Sequence[str], work: Path) -> Iterator[Recording]:
-    for split in splits:
+def recordings(speech: Path) -> Iterator[Recording]:
+    for split in TRAINING:
         found = read_split(speech, split)
-        yield from found if found[0].text else teacher.label(found, work / "transcripts.json")
+        yield from found if found[0].text else teacher.label(found)
 
 
-def aligned_corpus(speech: Path, work: Path) -> Corpus:
-    path = work / "corpus.pt"
+def aligned_corpus(speech: Path) -> Path:
+    dictionary = speech / "text/cmudict.dict.gz"
+    indexes = (speech / f"{split}.tsv.gz" for split in TRAINING)
+    path = kept("corpus.pt", *indexes, dictionary, Path(align.__file__), running.given.size)
     if not path.exists():
-        work.mkdir(parents=True, exist_ok=True)
-        corpus = join(recordings(speech, TRAINING, work))
-        Aligner(corpus, read_cmudict(speech / "text/cmudict.dict.gz")).learn()
+        corpus = join(recordings(speech))
+        torch.manual_seed(0)
+        align.Aligner(corpus, read_cmudict(dictionary)).learn()
         arrays = map(torch.from_numpy, (corpus.audio, corpus.states, corpus.opens))
-        torch.save([*arrays, list(map(tuple, corpus.clips))], path)
-    audio, states, opens, clips = torch.load(path, mmap=True)
-    return Corpus(audio.numpy(), [Clip(*clip) for clip in clips], states.numpy(), opens.numpy())
+        save_whole([*arrays, list(map(tuple, corpus.clips))], path)
+    return path
+
+
+def first_student(audio: torch.Tensor, start: Path | None) -> Student:
+    if start:
+        student = Student()
+        student.load_state_dict(torch.load(start)["student"])
+        return student
+    sample = audio.unfold(0, whisper.SAMPLES // FRAME, len(audio) // 6).mT.flatten(1)
+    return whisper.pretrained(sample.float())
 
 
 def main() -> None:
     given = arguments()
     speech = given.data / "speech"
-    torch.manual_seed(0)
-    corpus = aligned_corpus(speech, given.work)
+    aligned = aligned_corpus(speech)
+    audio, states, opens, clips = torch.load(aligned, mmap=True)
+    corpus = Corpus(audio.numpy(), [Clip(*clip) for clip in clips], states.numpy(), opens.numpy())
 
-    random.seed(0)
-    torch.manual_seed(0)
-    audio, frames = torch.from_numpy(corpus.audio), whisper.SAMPLES // FRAME
-    sample = audio.unfold(0, frames, len(audio) // 6).mT.flatten(1)
-    student = whisper.pretrained(sample.float())
+    running.seed()
+    student = first_student(audio, given.start)
     noise = torch.from_numpy(join(read_split(speech, "noise/train")).audio)
-    augmenter = Augmenter(audio, noise, train.STEPS, variety=60)
-    history = []
-    for losses in train.train(student, corpus, augmenter, given.rows, given.updates):
-        history.append(list(losses.values()))
-        if len(history) % REPORT == 0:
-            means = zip(losses, np.mean(history[-REPORT:], axis=0), strict=True)
-            print(len(history), *(f"{name} {mean:.4f}" for name, mean in means), flush=True)
-            torch.save(student.state_dict(), given.work / "student.pt")
+    augmenter = Augmenter(audio, noise, train.STEPS, scaled(VARIETY))
+    settings = given.rows, given.updates, given.seed, given.start
+    checkpoint = kept("student.pt", aligned.name, *settings, Path(__file__).parent)
+    print("The checkpoint is", checkpoint)
+    updates = scaled(given.updates)
+    for report in train.train(student, corpus, augmenter, given.rows, updates, checkpoint):
+        print(report, flush=True)
     save(student, given.output)
 
 

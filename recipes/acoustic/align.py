@@ -15,6 +15,7 @@ import torch
 from recipes.acoustic.corpus import FRAME, Clip, Corpus
 from recipes.acoustic.spectra import BANDS, WINDOW, Spectra
 from recipes.cmudict import Pronunciations
+from recipes.running import scaled
 
 _VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
 _CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
@@ -163,8 +164,8 @@ class Aligner:
     def fit_network(self, network: StateNetwork, clips: Sequence[Clip]) -> None:
         frames, states = self.known_frames(clips)
         optimiser = torch.optim.Adam(network.parameters())
-        for step, batch in enumerate(torch.randint(len(frames), (1500, 256))):
-            optimiser.param_groups[0]["lr"] = 3e-3 * (1 - step / 1500)
+        for step, batch in enumerate(torch.randint(len(frames), (updates := scaled(1500), 256))):
+            optimiser.param_groups[0]["lr"] = 3e-3 * (1 - step / updates)
             optimiser.zero_grad()
             logits = network(self.cepstra, frames[batch])
             torch.nn.functional.cross_entropy(logits, states[batch]).backward()

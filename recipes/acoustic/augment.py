@@ -165,6 +165,14 @@ class Augmenter:
         hidden = distance < self.uniform(0, widest / 2, rows, count)
         return (hidden & (self.uniform(0, 1, rows, count) < self.uniform(0, 1.5, rows, 1))).any(1)
 
+    def holes(self, bands: torch.Tensor) -> torch.Tensor:
+        """Lossy codecs leave out patches of the spectrum that louder sound would mask."""
+        rows, frames, _ = bands.shape
+        patches = torch.rand(rows, 1, frames // 2, BANDS // 4) < self.uniform(0, 0.4, rows, 1, 1)
+        masked = bands < bands.amax(2, keepdim=True) - self.uniform(0.6, 1.6, rows, 1)
+        left_out = interpolate(patches.float(), (frames, BANDS))[:, 0] * masked
+        return left_out * self.uniform(0.3, 1.2, rows, 1) * self.chance(0.1, rows, 1)
+
     def gate(self, frames: torch.Tensor) -> torch.Tensor:
         """Some rows are dead silent in their pauses, as trimmed clips and gated microphones are."""
         rows, spoken = len(frames), frames > 0
@@ -181,6 +189,7 @@ class Augmenter:
         waves += waves.roll(1, 0) * talk * amplitude(self.uniform(-24, -9, rows))
         waves = self.record(rfft(waves, self.samples))[:, : waves.shape[1]] * self.gate(frames)
         bands = (self.spectra(waves, starts, self.vocal_tracts(rows)) - CENTRE) / SPREAD
+        bands -= self.holes(bands)
         hidden = self.masks(rows, bands.shape[1], 5, 12)[:, :, None]
         hidden = hidden | self.masks(rows, BANDS, 2, 14)[:, None, :]
         return torch.where(hidden, bands.mean(1, keepdim=True), bands), talk

@@ -1,19 +1,20 @@
 """Transcripts for recordings that have none, from a far larger model."""
 
+import hashlib
 import json
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
 from tqdm import tqdm
 
 from recipes.acoustic.corpus import FRAME, RATE, Recording
+from recipes.running import kept
+from tagstream.files import write_atomically
 
 REPOSITORY = "nvidia/parakeet-ctc-0.6b"
 BATCH = 12
 MARGIN = 25  # frames kept on either side of the speech
-LONGEST = 5.6  # seconds; longer clips, a quarter of them, would double the cost
 SURE = 0.8  # A clip is left out unless the mean probability of its word pieces is above this.
 
 
@@ -45,11 +46,16 @@ def transcribe(sounds: Sequence[np.ndarray]) -> list[tuple[str, float]]:
     return [heard[index] for index in range(len(sounds))]
 
 
-def label(recordings: Sequence[Recording], cache: Path) -> list[Recording]:
-    """The short recordings that the teacher is sure of, trimmed and with its words."""
-    trimmed = (recording._replace(samples=trim(recording.samples)) for recording in recordings)
-    short = [recording for recording in trimmed if len(recording.samples) <= round(LONGEST * RATE)]
-    if not cache.exists():
-        cache.write_text(json.dumps(transcribe([recording.samples for recording in short])))
-    heard = zip(short, json.loads(cache.read_text()), strict=True)
-    return [recording._replace(text=text) for recording, (text, sure) in heard if sure > SURE]
+def label(recordings: Sequence[Recording]) -> list[Recording]:
+    """The recordings that the teacher is sure of, trimmed and with its words."""
+    trimmed = {digest(r.samples): r._replace(samples=trim(r.samples)) for r in recordings}
+    cache = kept("transcripts.json", REPOSITORY, MARGIN)
+    heard = json.loads(cache.read_text()) if cache.exists() else {}
+    if new := [key for key in trimmed if key not in heard]:
+        heard.update(zip(new, transcribe([trimmed[key].samples for key in new]), strict=True))
+        write_atomically(cache, json.dumps(heard).encode())
+    return [r._replace(text=heard[key][0]) for key, r in trimmed.items() if heard[key][1] > SURE]
+
+
+def digest(samples: np.ndarray) -> str:
+    return hashlib.sha256(samples.tobytes()).hexdigest()

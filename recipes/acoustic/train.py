@@ -1,6 +1,10 @@
 """The training loop: CTC held to the alignment, and each step's phone and state."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -12,18 +16,20 @@ from recipes.acoustic.corpus import Corpus
 from recipes.acoustic.spectra import STACK
 from recipes.acoustic.splicing import Splicer
 from recipes.acoustic.student import Student
+from recipes.running import resumed
 
 STEPS = 128  # in a row: nearly four seconds
 SHARES = {
-    "librispeech": 0.40,
-    "commonvoice": 0.35,
-    "commands": 0.13,
+    "librispeech": 0.44,
+    "commonvoice": 0.33,
+    "commands": 0.11,
     "speechocean762": 0.06,
     "an4": 0.03,
     "nothing": 0.03,
 }
 ENCODER_RATE, HEAD_RATE = 4.5e-4, 1.5e-3
 WARM_UP = 30
+LEG = 100  # updates between checkpoints
 WEIGHTS = {"ctc": 1.0, "phones": 0.15, "states": 0.25}
 
 
@@ -82,24 +88,38 @@ def optimisers(student: Student) -> list[torch.optim.Optimizer]:
 
 
 def train(
-    student: Student, corpus: Corpus, augmenter: Augmenter, rows: int, updates: int
-) -> Iterator[dict[str, float]]:
-    """Gives the losses after each update."""
-    all_states = torch.from_numpy(corpus.states)
+    student: Student, corpus: Corpus, augmenter: Augmenter, rows: int, updates: int,
+    checkpoint: Path,
+) -> Iterator[str]:  # fmt: skip
+    """Goes on from the checkpoint, if there is one. Reports the losses at each new one."""
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(
             optimiser, lambda done: min((done + 1) / WARM_UP, 1, (1 - done / updates) / 0.8)
         )
         for optimiser in optimisers(student)
     ]
+    parts: dict[str, Any] = {f"schedule {n}": schedule for n, schedule in enumerate(schedules)}
+    parts |= {f"optimiser {n}": schedule.optimizer for n, schedule in enumerate(schedules)}
     batches = torch.utils.data.DataLoader(Splicer(corpus, SHARES, STEPS), rows)
-    memory = None
-    for _, (frames, starts, heard, phones) in zip(range(updates), batches, strict=False):
+    for number in resumed(math.ceil(updates / LEG), checkpoint, student=student, **parts):
+        done = number * LEG
+        leg = islice(batches, min(LEG, updates - done))
+        history = list(learn(student, schedules, corpus, augmenter, leg))
+        means = (f"{name} {fmean(h[name] for h in history):.4f}" for name in WEIGHTS)
+        yield f"{done + len(history)} {' '.join(means)}"
+
+
+def learn(
+    student: Student, schedules: list[Any], corpus: Corpus, augmenter: Augmenter, batches: Iterable
+) -> Iterator[dict[str, float]]:
+    """An update for each batch; gives its losses."""
+    all_states, memory = torch.from_numpy(corpus.states), None
+    for frames, starts, heard, phones in batches:
         bands, talk = augmenter(frames, starts)
         with torch.autocast("cpu", torch.bfloat16):
             logits, memory = student(bands, memory)
         # Half the rows go on from the last batch's state, as in a stream that never resets.
-        memory = memory * augmenter.chance(0.5, rows)
+        memory = memory * augmenter.chance(0.5, len(frames))
         parts = losses(logits, all_states[heard].long(), phones, talk)
         student.zero_grad()
         torch.stack([WEIGHTS[name] * loss for name, loss in parts.items()]).sum().backward()

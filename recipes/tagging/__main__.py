@@ -5,9 +5,9 @@ model that is given as --start takes minutes on one core."""
 
 import argparse
 from importlib import import_module
-from pathlib import Path
 
 import tagstream
+from recipes import running
 from tagstream.pipeline.model import Model
 from tagstream_plugins.models import model_path
 
@@ -28,27 +28,23 @@ def taught(module: str, arguments: argparse.Namespace) -> Model:
 
     recipes = import_module(f"recipes.tagging.{module}").RECIPES
     recipe = recipes[arguments.name](arguments.data / "text" / "open")
-    labelled = teacher.labels(recipe, arguments.teacher or recipe.teacher, arguments.work)
+    labelled = teacher.labels(recipe, arguments.teacher or recipe.teacher)
     return student.train(recipe, labelled)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds text/open")
+    parser = running.parser(__doc__, None)
     parser.add_argument("name", choices=MODULES)
-    parser.add_argument("-o", "--output", type=Path)
-    parser.add_argument("--work", type=Path, default=Path("build"))
     parser.add_argument("--teacher", help="a folder or hub name, in place of the recipe's")
     parser.add_argument("--start", help="a model to go on from, in place of a teacher's student")
-    arguments = parser.parse_args()
-    arguments.work.mkdir(parents=True, exist_ok=True)
+    arguments = running.start(parser)
     first, second = MODULES[arguments.name]
     model = arguments.start and tagstream.load(arguments.start)
     if first and not model:
         model = taught(first, arguments)
     if second:
         tuning = import_module(f"recipes.tagging.{second}")
-        model = tuning.build(arguments.data, arguments.work, model)
+        model = tuning.build(arguments.data, model)
     model.save(arguments.output or model_path(arguments.name))
 
 

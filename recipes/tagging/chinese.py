@@ -81,7 +81,7 @@ def parts_of_speech(folder: Path) -> Recipe:
     gold = read_examples(sorted(folder.glob("ud-gsd*/*train*.gz")), "pos")
     return Recipe(
         PartsOfSpeech(), CharacterTokenizer({"runs": True}), features, 85_000,
-        gru_layers(64, 128, 192, 3, dropout=0.1), TEACHER, "zh-pos", [(gold, 6)], raw_text(folder),
+        gru_layers(64, 128, 192, 3, dropout=0.1), TEACHER, [(gold, 6)], raw_text(folder),
         gold * 2, read_examples(sorted(folder.glob("ud-gsdsimp/*dev*.gz")), "pos"), with_fragments,
         CREDITS, replace(USUAL, epochs=16, forget=0.15), copies=3,
     )  # fmt: skip
@@ -146,7 +146,7 @@ def names(folder: Path) -> Recipe:
 
     return Recipe(
         Names(), CharacterTokenizer({"runs": True}), features, 70_000,
-        gru_layers(64, 96, 96, 3, dropout=0.1), TEACHER, "zh-names", [(gold, 3)], raw_text(folder),
+        gru_layers(64, 96, 96, 3, dropout=0.1), TEACHER, [(gold, 3)], raw_text(folder),
         gold * 2, people_only(read_examples(sorted(folder.glob("uner-gsdsimp/*dev*.gz")), "names")),
         vary, finish=finish, copies=5, schedule=replace(USUAL, epochs=2, forget=0.12),
         credits=[

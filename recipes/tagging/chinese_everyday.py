@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from recipes.running import scaled
 from recipes.tagging import chinese
 from recipes.tagging.made_up import choose
 from recipes.tagging.recipe import crop, joined
@@ -84,7 +85,7 @@ class Everyday:
         return joined(tagged, " " if chance.random() < 0.35 or self.known & {*pairs} else "")
 
 
-def build(data: Path, work: Path, start: Model) -> Model:
+def build(data: Path, start: Model) -> Model:
     folder = data / "text/open/zh"
     gold = read_examples(sorted(folder.glob("ud-gsd*/*train*.gz")), "pos")
     spoken = [
@@ -101,7 +102,7 @@ def build(data: Path, work: Path, start: Model) -> Model:
                 example = crop(example, chance) if chance.random() < 0.5 else example
                 example = joined([(example.text[a:b], tag) for a, b, tag in example.spans], " ")
             yield example
-        yield from (everyday.sentence(chance) for _ in range(12_000))
+        yield from (everyday.sentence(chance) for _ in range(scaled(12_000)))
 
     student.study(vary, range(2), Schedule(epochs=1, batch=3072, rate=1e-3, forget=0.05))
     dev = read_examples(sorted(folder.glob("ud-gsdsimp/*dev*.gz")), "pos")

@@ -69,7 +69,7 @@ def parts_of_speech(folder: Path) -> Recipe:
 
     return Recipe(
         PartsOfSpeech(), WordTokenizer(), features, 90_000, gru_layers(64, 96, 128, 2, 0.1),
-        TEACHER, "en-pos", [(web + others, 4), (web, 1)], raw_text(folder) + [e.text for e in more],
+        TEACHER, [(web + others, 4), (web, 1)], raw_text(folder) + [e.text for e in more],
         gold=web * 5 + others * 2, dev=read("ud-ewt/*dev"), vary=vary, credits=CREDITS, copies=3,
         schedule=replace(USUAL, epochs=5, forget=0.08),
     )  # fmt: skip

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from recipes.running import scaled
 from recipes.tagging import english
 from recipes.tagging.recipe import joined, recase
 from recipes.tagging.tuning import Student, in_runs, labelled_by
@@ -29,7 +30,7 @@ def clauses(examples: list[Example]) -> Iterator[Tagged]:
                 yield words[at:end][:12]
 
 
-def build(data: Path, work: Path, start: Model) -> Model:
+def build(data: Path, start: Model) -> Model:
     folder = data / "text/open/en"
     web, others, dev = (
         read_examples(list(folder.glob(f"{file}*.gz")), "pos")
@@ -40,7 +41,7 @@ def build(data: Path, work: Path, start: Model) -> Model:
     with_objects = [one for one in found if one[1][0] in BEGINS_AN_OBJECT]
     verbs = {one[0][0] for one in found}
     nouns = Counter(e.text[a:b] for e in labelled for a, b, tag in e.spans if tag == "NOUN")
-    either = sorted(word for word in verbs if nouns[word] > 2)
+    either = sorted(word for word in verbs if nouns[word] > 2) or sorted(verbs)
 
     def command(chance: random.Random) -> Example:
         words = chance.choice(found)
@@ -52,8 +53,10 @@ def build(data: Path, work: Path, start: Model) -> Model:
         return recase(Example(text, spans), lambda text: text[0].upper() + text[1:])
 
     def vary(chance: random.Random) -> Iterator[Example]:
-        examples = chance.sample(web + others, 10_000) + chance.sample(labelled, len(labelled) // 4)
-        examples += [command(chance) for _ in range(3000)]
+        examples = chance.sample(web + others, scaled(10_000)) + chance.sample(
+            labelled, len(labelled) // 4
+        )
+        examples += [command(chance) for _ in range(scaled(3000))]
         chance.shuffle(examples)
         return in_runs((english.restyle(e, chance, lower=0.06) for e in examples), chance)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from recipes.running import seed_of
 from recipes.tagging import english, informal, people
 from recipes.tagging.english import restyle
 from recipes.tagging.recipe import Recipe, people_only, swap
@@ -128,7 +129,7 @@ def names(folder: Path) -> Recipe:
     folder /= "en"
     treebank = read_examples([folder / "ud-gum-open/en_gum_open-train.conllu.gz"], "pos")
     raw = english.raw_text(folder) + [example.text for example in treebank]
-    corpora, chance = Corpora(folder, raw), random.Random(0)
+    corpora, chance = Corpora(folder, raw), random.Random(seed_of(0))
     gold = plain(corpora.gold)
     pooled, last = (
         [restyle(e, chance, 0.1) for e in part]
@@ -137,7 +138,7 @@ def names(folder: Path) -> Recipe:
     return Recipe(
         Names(), WordTokenizer({"bare_handles": True}), corpora.features, 80_000,
         gru_layers(64, 64, 64, 2, dropout=0.22),
-        english.TEACHER, "en-names", [(pooled, 2), (last, 1)], raw, gold,
+        english.TEACHER, [(pooled, 2), (last, 1)], raw, gold,
         dev=people_only(read(folder, "uner-ewt/*dev", "wnut17/dev")), vary=corpora.vary,
         credits=CREDITS, copies=12, strangers=0.7,
         schedule=Schedule(epochs=1, batch=8192, rate=8e-3, decay=0.3, forget=0.15),

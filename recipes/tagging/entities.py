@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import tagstream
+from recipes.running import seed_of
 from recipes.tagging import english, english_names, gazetteer, informal, people
 from recipes.tagging.english_names import OCCUPATIONS, read
 from recipes.tagging.made_up import made_up_line
@@ -162,14 +163,14 @@ def by_consensus(examples: list[Example], persons: list[Example]) -> list[Exampl
     return list(map(mend, examples, persons))
 
 
-def build(data: Path, work: Path, start: Model | None) -> Model:
+def build(data: Path, start: Model | None) -> Model:
     folder, parent = data / "text/open/en", start or tagstream.load("en-names")
     raw = english.raw_text(folder)
     corpora = Corpora(folder, raw)
     linked = names_in(corpora.partial, "ORG", "PLACE")
     tokenizer, known, *_ = parent.parts
-    listed = gazetteer.word_list(corpora.gold + corpora.partial, linked, raw, known, work)
-    sample = [*corpora.vary(random.Random(0)), *(Example(line, []) for line in raw[::4])]
+    listed = gazetteer.word_list(corpora.gold + corpora.partial, linked, raw, known)
+    sample = [*corpora.vary(random.Random(seed_of(0))), *(Example(line, []) for line in raw[::4])]
     features = preprocessing.learn(tokenizer, OneHot.of(TEMPLATES, listed), sample, limit=ROWS)
     layers, scheme = gru_layers(64, 64, 96, 3, dropout=0.15), Scheme.of(TAGS, False, TAGS)
     student = Student(tokenizer, features, layers, scheme)
@@ -181,7 +182,6 @@ def build(data: Path, work: Path, start: Model | None) -> Model:
         return student.model("names", [], CREDITS)
 
     first = study(range(3))
-    first.save(work / "first.safetensors")
     corpora.labelled = by_consensus(labelled_by(first, raw, 0.9), labelled_by(parent, raw, 0.75))
     return calibrate(
         study(range(3, 9)), [e.only(TAGS) for e in standard(read(folder, "uner-ewt/*dev"))]

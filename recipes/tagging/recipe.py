@@ -23,8 +23,6 @@ class Recipe:
     rows: int  # of the look-up table, which is most of the file
     layers: list[Layer]
     teacher: str
-    #: Names the teacher's labels; recipes with the same key share them.
-    key: str
     #: The teacher learns these in turn, each (examples, epochs), then labels `raw`.
     courses: list[tuple[list[Example], int]]
     raw: list[str]

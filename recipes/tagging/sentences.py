@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from pathlib import Path
 
+from recipes.running import scaled, seed_of
 from recipes.tagging import english, layouts
 from recipes.tagging.english_names import read
 from recipes.tagging.recipe import recase
@@ -67,7 +68,7 @@ def in_pages(examples: Iterator[Example]) -> Iterator[Example]:
         yield Example(text, spans)
 
 
-def build(data: Path, work: Path, start: Model | None) -> Model:
+def build(data: Path, start: Model | None) -> Model:
     folder = data / "text/open/en"
 
     def paragraphs(file: str) -> list[Example]:
@@ -88,7 +89,7 @@ def build(data: Path, work: Path, start: Model | None) -> Model:
     writer = layouts.Writer(plain, written)
 
     def vary(chance: random.Random) -> Iterator[Example]:
-        real = web * 2 + others + [paragraph(found) for found in chance.sample(cut, 5000)]
+        real = web * 2 + others + [paragraph(found) for found in chance.sample(cut, scaled(5000))]
         for example in real:
             if chance.random() < 0.3:  # other neighbours, so that it cannot learn them by heart
                 own = sentences_of([example])
@@ -96,13 +97,13 @@ def build(data: Path, work: Path, start: Model | None) -> Model:
             if chance.random() < 0.08:
                 example = recase(example, chance.choice([str.lower, str.lower, str.upper]))
             yield layouts.wrapped(example, chance) if chance.random() < 0.12 else example
-        for _ in range(11_000):
+        for _ in range(scaled(11_000)):
             yield writer.block(chance)
-        for _ in range(500):
+        for _ in range(scaled(500)):
             stops = (chance.choice(["。", "。", "！", "？", "。”", "？」"]) for _ in range(4))
             yield paragraph([chance.choice(chinese)[:-1] + stop for stop in stops], "")
 
-    tokenizer, sample = PhraseTokenizer(), list(in_pages(vary(random.Random(0))))
+    tokenizer, sample = PhraseTokenizer(), list(in_pages(vary(random.Random(seed_of(0)))))
     features = preprocessing.learn(tokenizer, OneHot.of(TEMPLATES), sample, limit=ROWS)
     scheme = Scheme.of_marks(SENTENCE, True)
     student = Student(tokenizer, features, gru_layers(16, 16, 16, 1, dropout=0.05), scheme)

@@ -2,7 +2,9 @@
 
 import multiprocessing
 import random
+from dataclasses import replace
 
+from recipes.running import scaled, seed_of
 from recipes.tagging.recipe import Recipe
 from recipes.tagging.tuning import Student
 from tagstream.pipeline.model import Model
@@ -19,7 +21,9 @@ def train(recipe: Recipe, labelled: list[Example]) -> Model:
     tokenizer, examples = recipe.tokenizer, recipe.gold + labelled
 
     def varied(seed: int) -> list[Example]:
-        return list(preprocessing.running_text(recipe.vary(examples, random.Random(seed)), seed))
+        return list(
+            preprocessing.running_text(recipe.vary(examples, random.Random(seed_of(seed))), seed)
+        )
 
     def encoded(seed: int) -> list[loop.Pair]:
         return student.encode(varied(seed), seed, recipe.strangers)
@@ -29,10 +33,12 @@ def train(recipe: Recipe, labelled: list[Example]) -> Model:
     scheme = preprocessing.find_scheme(tokenizer, recipe.gold, recipe.task.whole)
     student, _make_copy = Student(tokenizer, features, recipe.layers, scheme), encoded
     with multiprocessing.get_context("fork").Pool() as pool:
-        pairs = [pair for copy in pool.imap(_copy, range(recipe.copies)) for pair in copy]
-    loop.fit(student.network, pairs, [], recipe.schedule)
+        pairs = [pair for copy in pool.imap(_copy, range(scaled(recipe.copies))) for pair in copy]
+    loop.fit(
+        student.network, pairs, [], replace(recipe.schedule, epochs=scaled(recipe.schedule.epochs))
+    )
     if recipe.finish:
-        last = [e for seed in (0, 1) for e in recipe.finish(labelled, random.Random(seed))]
+        last = [e for seed in (0, 1) for e in recipe.finish(labelled, random.Random(seed_of(seed)))]
         pairs = student.encode(list(preprocessing.running_text(last, 0)), 0)
         loop.fit(student.network, pairs, [], loop.Schedule(1, 4096, 2e-3, forget=0.03))
     return calibrate(student.model(recipe.task.name, recipe.gold, recipe.credits), recipe.dev)

@@ -7,14 +7,15 @@ import gzip
 import json
 import random
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, AutoTokenizer
 
+from recipes.running import kept, scaled, seed_of
 from recipes.tagging.recipe import Recipe
+from tagstream.files import write_atomically
 from tagstream.plugins.options import Options
 from tagstream.training.loop import IGNORED, cross_entropy
 from tagstream_plugins.tasks.tagging import preprocessing
@@ -26,15 +27,17 @@ WINDOW, MOST_PIECES = 400, 6
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def labels(recipe: Recipe, source: str, work: Path) -> list[Example]:
-    saved = work / f"{recipe.key}.json.gz"
+def labels(recipe: Recipe, source: str) -> list[Example]:
+    courses = [
+        ([one[:2] for one in examples], scaled(epochs)) for examples, epochs in recipe.courses
+    ]
+    saved = kept("labels.json.gz", source, recipe.tokenizer.config, courses, recipe.raw, seed_of(0))
     if not saved.exists():
-        work.mkdir(parents=True, exist_ok=True)
         teacher = Teacher(recipe, source)
         for examples, epochs in recipe.courses:
-            teacher.study(examples, epochs)
+            teacher.study(examples, scaled(epochs))
         spans = teacher.label(recipe.raw)
-        saved.write_bytes(gzip.compress(json.dumps(spans, separators=",:").encode(), 3))
+        write_atomically(saved, gzip.compress(json.dumps(spans, separators=",:").encode(), 3))
         torch.cuda.empty_cache()
     spans = json.loads(gzip.decompress(saved.read_bytes()))
     return [
@@ -46,7 +49,7 @@ def labels(recipe: Recipe, source: str, work: Path) -> list[Example]:
 class Teacher(torch.nn.Module):
     def __init__(self, recipe: Recipe, source: str) -> None:
         super().__init__()
-        torch.manual_seed(0)
+        torch.manual_seed(seed_of(0))
         self.tokenizer = recipe.tokenizer
         self.scheme: Scheme = preprocessing.find_scheme(
             self.tokenizer, recipe.courses[0][0], recipe.task.whole

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
+from recipes.running import seed_of
 from tagstream.pipeline.model import Model
 from tagstream.pipeline.part import Part
 from tagstream.rnn import Layer
@@ -30,7 +31,7 @@ class Student:
     scheme: Scheme
 
     def __post_init__(self) -> None:
-        torch.manual_seed(0)
+        torch.manual_seed(seed_of(0))
         self.network = rnn.make_network(self.features, self.layers, self.scheme)
 
     @classmethod
@@ -74,7 +75,7 @@ class Student:
         pairs = [
             pair
             for seed in seeds
-            for pair in self.encode(list(vary(random.Random(seed))), seed, strangers)
+            for pair in self.encode(list(vary(random.Random(seed_of(seed)))), seed, strangers)
         ]
         loop.fit(self.network, pairs, [], schedule)
 

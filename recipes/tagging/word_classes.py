@@ -12,6 +12,7 @@ import torch
 import wordfreq
 from transformers import AutoModel, AutoTokenizer
 
+from recipes.running import scaled, seed_of, thinned
 from recipes.tagging import people
 from tagstream_plugins.tasks.tagging.corpus import Example
 
@@ -30,9 +31,8 @@ SHAPE = (len(PERSON_BANDS) + 1, len(PROPER_BANDS) + 1, len(ZIPF_BANDS) + 1, 3)
 def word_classes(examples: Iterable[Example]) -> dict[str, int]:
     listed = people.word_list()
     common = wordfreq.top_n_list("en", COMMONEST, "large")
-    words = sorted(
-        {w for w in common if people.LATIN_WORD.fullmatch(w) and "'s" not in w} | {*listed}
-    )
+    latin = {w for w in common if people.LATIN_WORD.fullmatch(w) and "'s" not in w}
+    words = thinned(sorted(latin | {*listed}))
     flags = np.array([listed.get(word, 0) for word in words])
     zipf = np.array([wordfreq.zipf_frequency(word, "en", "large") for word in words])
     clues = np.column_stack(
@@ -91,7 +91,7 @@ def count_uses(words: Sequence[str], examples: Iterable[Example]) -> np.ndarray:
 
 def guess_uses(clues: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """No word is judged by a probe that has seen it, so a class says as much about a new word."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed_of(0))
     x = torch.from_numpy(clues)
     x = x.sub_(x.mean(0)).div_(x.std(0) + 1e-3)
     wanted = torch.from_numpy(counts / (counts.sum(1, keepdims=True) + 1))
@@ -103,8 +103,10 @@ def guess_uses(clues: np.ndarray, counts: np.ndarray) -> np.ndarray:
             torch.nn.Dropout(0.3), torch.nn.Linear(256, counts.shape[1]),
         )  # fmt: skip
         optimiser = torch.optim.AdamW(probe.parameters(), weight_decay=0.1)
-        for step, batch in enumerate(seen[torch.randint(len(seen), (2000, 256))]):
-            optimiser.param_groups[0]["lr"] = 2e-3 * (1 - step / 2000)
+        for step, batch in enumerate(
+            seen[torch.randint(len(seen), (updates := scaled(2000), 256))]
+        ):
+            optimiser.param_groups[0]["lr"] = 2e-3 * (1 - step / updates)
             optimiser.zero_grad()
             torch.nn.functional.cross_entropy(probe(x[batch]), wanted[batch]).backward()
             optimiser.step()

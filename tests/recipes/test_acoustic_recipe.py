@@ -1,5 +1,7 @@
 """The acoustic model's recipe, at a toy's size."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 import torch
@@ -27,17 +29,25 @@ def test_the_engine_hears_as_the_student_does():
     assert np.abs(found - expected)[:-10].mean() < 0.1 * expected.std(axis=0).mean()
 
 
-def test_an_update_reaches_every_weight(monkeypatch):
+def test_a_resumed_run_reaches_every_weight_and_ends_as_an_unbroken_one(monkeypatch, tmp_path):
     monkeypatch.setattr(train, "STEPS", 40)
-    torch.manual_seed(0)
+    monkeypatch.setattr(train, "LEG", 1)
+    monkeypatch.setattr("recipes.acoustic.student.BLOCKS", 1)
     tone = np.sin(np.arange(RATE, dtype=np.float32))
     corpus = join([Recording("librispeech", "someone", "ah", tone)])
     corpus.states[20:80], corpus.opens[20] = np.repeat([1, 2, 3], 20), True
-    audio, student = torch.from_numpy(corpus.audio), Student()
-    before = [weight.clone() for weight in student.parameters()]
-    [losses] = train.train(student, corpus, Augmenter(audio, audio, train.STEPS, 2), 4, 1)
-    assert np.isfinite(list(losses.values())).all()
-    assert not any(map(torch.equal, before, student.parameters()))
+    audio = torch.from_numpy(corpus.audio)
+
+    def weights_after(legs, checkpoint):
+        torch.manual_seed(0)
+        student, augmenter = Student(), Augmenter(audio, audio, train.STEPS, 2)
+        list(islice(train.train(student, corpus, augmenter, 2, 2, tmp_path / checkpoint), legs))
+        return list(student.parameters())
+
+    unbroken = weights_after(9, "unbroken")
+    assert not any(map(torch.equal, weights_after(0, "untrained"), unbroken))
+    assert not all(map(torch.equal, weights_after(1, "broken"), unbroken))
+    assert all(map(torch.equal, weights_after(9, "broken"), unbroken))
 
 
 def test_trimming_keeps_the_sound_and_a_margin():
