@@ -23,14 +23,14 @@ from recipes import running
 from recipes.cmudict import CREDIT, read_cmudict
 from tagstream.decode import WordGraph
 from tagstream.files import write_atomically
-from tagstream.ngram import END, NGram
+from tagstream.ngram import END, NGram, mix
 from tagstream.pipeline import modelfile
 from tagstream_plugins.tasks.speech import shipped
-from tagstream_plugins.tasks.speech.bigram import mix, read_sentences
 from tagstream_plugins.tasks.speech.commands.compiling import compile_grammar
 from tagstream_plugins.tasks.speech.commands.phrases import read_phrases
 from tagstream_plugins.tasks.speech.evaluation import Clip, align, read_clips, with_noise
 from tagstream_plugins.tasks.speech.labeller import SpokenWords
+from tagstream_plugins.tasks.speech.language import read_sentences
 from tagstream_plugins.tasks.speech.lexicon import Lexicon
 from tagstream_plugins.tasks.speech.spoken import DIGITS, spoken_sentences, spoken_words
 from tagstream_plugins.tasks.speech.task import SpeechOptions
@@ -39,8 +39,8 @@ from tagstream_plugins.tasks.tagging.corpus import read_examples
 Scored = tuple[np.ndarray, list[str]]
 
 BOOKS = "speech/text/librispeech-lm.txt.gz"
-# Each kind of text gets its own bigram, and this share of the mixture. Rare words get the rest.
-SHARES = {"books": 0.44, "facts": 0.19, "prose": 0.08, "chat": 0.19, "requests": 0.08}
+# Each kind of text gets its own trigram, and this share of the mixture. Rare words get the rest.
+SHARES = {"books": 0.36, "facts": 0.06, "prose": 0.03, "chat": 0.12, "requests": 0.06, "all": 0.35}
 RAW = {
     "facts": "wikipedia wikisplit gap wikitext2 xquad",
     "prose": "onestop-news ntrex-news openstax state-of-the-union",
@@ -49,7 +49,7 @@ RAW = {
 }
 MORE_FACTS = ("multiconer/train", "crossner/all", "redocred/all", "wikigold/all")
 RAREST, RARE = 2e-7, 1e-5  # frequencies in English at large
-PAIRS = 1_500_000
+LIMITS = 1_500_000, 1_700_000  # bigrams and trigrams
 # Tuned on the dev splits. Each unit's bonus is a share of minus its log frequency.
 DICTATION: dict[str, Any] = {
     "sets": 2,
@@ -120,7 +120,7 @@ def read_texts(data: Path) -> dict[str, list[list[str]]]:
     return texts
 
 
-def build_bigram(texts: dict[str, list[list[str]]], lexicon: Lexicon) -> NGram:
+def build_trigram(texts: dict[str, list[list[str]]], lexicon: Lexicon) -> NGram:
     """Over the dictionary's words that the texts hold, or that are not too rare elsewhere."""
     frequency = wordfreq.get_frequency_dict("en", "large")
     seen = Counter(word for text in texts.values() for sentence in text for word in sentence)
@@ -128,12 +128,13 @@ def build_bigram(texts: dict[str, list[list[str]]], lexicon: Lexicon) -> NGram:
         {word: 0 for word, share in frequency.items() if share > RAREST / running.given.size}
     )
     words = [word for word, _ in seen.most_common() if lexicon.ways(word)]
-    models = [NGram.count(texts[kind], 2, vocabulary=words) for kind in SHARES]
+    texts = texts | {"all": list(chain.from_iterable(texts.values()))}
+    models = [NGram.count(texts[kind], 3, vocabulary=words) for kind in SHARES]
     # A few million words of text say little about the rare ones.
     rare = np.clip([frequency.get(word, 0) for word in models[0].words], 1e-12, RARE)
     unigram = np.log(rare / rare.sum()).astype(np.float32)
     models.append(NGram(None, {"words": models[0].words.to_array(), "unigram": unigram}))
-    return mix(models, [*SHARES.values(), 1 - sum(SHARES.values())], PAIRS)
+    return mix(models, [*SHARES.values(), 1 - sum(SHARES.values())], LIMITS)
 
 
 def score(clips: Iterable[Clip]) -> list[Scored]:
@@ -194,7 +195,8 @@ def write_language(
     lm: NGram, lexicon: Lexicon, bonus: list[float], dev: list[Scored], folder: Path
 ) -> None:
     # Eighths of a nat are fine enough, and compress well.
-    lm = NGram(None, lm.arrays | {"scores2": np.round(lm.arrays["scores2"] * 8) / 8})
+    rounded = {x: np.round(lm.arrays[x] * 8) / 8 for x in ("scores2", "backoff3", "scores3")}
+    lm = NGram(None, lm.arrays | rounded)
     spellings = {word: lexicon.ways(word) for word in lm.words}
     config = DICTATION | {"units": len(lexicon.phones), "silence": 0, "unit_bonus": bonus}
     config["calibration"] = calibrate([WordGraph.of(spellings, lm, **config)], dev, 4)
@@ -213,7 +215,7 @@ def main() -> None:
     dev = score([*words, *with_noise(words, noise, 10)])
     write_lexicon(lexicon, unit_bonus(books, PHRASES, PHRASES_BONUS), dev, folder)
     sentences = books + score(read_clips(data / "speech/commonvoice/dev.tsv.gz"))
-    lm = build_bigram(read_texts(data), lexicon)
+    lm = build_trigram(read_texts(data), lexicon)
     write_language(lm, lexicon, unit_bonus(books, DICTATION, DICTATION_BONUS), sentences, folder)
 
 

@@ -1,6 +1,7 @@
 """The beam search against enumeration, and its promises on long random input."""
 
 import itertools
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,7 +15,7 @@ UNITS = 4
 TOPOLOGIES = ("ctc", "hmm", "exact")
 
 
-def random_graph(rng, topology, words=4, **config):
+def random_graph(rng, topology, words=4, order=2, **config):
     spellings = {
         f"w{index}": [
             rng.integers(1, UNITS, rng.integers(1, 4)).tolist() for _ in range(rng.integers(1, 3))
@@ -22,7 +23,7 @@ def random_graph(rng, topology, words=4, **config):
         for index in range(words)
     }
     text = [rng.choice(list(spellings), rng.integers(1, 5)).tolist() for _ in range(6)]
-    lm = NGram.count(text, 2, vocabulary=list(spellings))
+    lm = NGram.count(text, order, vocabulary=list(spellings))
     stay = np.log(rng.uniform(0.2, 0.8, UNITS)) if topology == "hmm" else None
     config = {"weight": 0.7, "insertion": 0.3, "unknown": -1.0} | config
     silence = None if topology == "exact" else 0
@@ -70,11 +71,12 @@ def readings(stretches, spellings, topology):
 
 def enumerate_paths(scores, spellings, lm, stay, topology):
     spellings = spellings | {"<unk>": [[unit] for unit in range(topology != "exact", UNITS)]}
-    language = {
-        (a, b): 0.7 * np.log(lm.probability(b, [a])) + {"<unk>": -0.7, "</s>": 0}.get(b, 0.3)
-        for a in ["<s>", *spellings]
-        for b in ["</s>", *spellings]
-    }
+
+    @cache
+    def language(*words):
+        bonus = {"<unk>": -0.7, "</s>": 0}.get(words[-1], 0.3)
+        return 0.7 * np.log(lm.probability(words[-1], words[:-1])) + bonus
+
     totals = {}
     for heard in itertools.product(range(UNITS), repeat=len(scores)):
         for stretches in segments(heard, topology):
@@ -85,16 +87,17 @@ def enumerate_paths(scores, spellings, lm, stay, topology):
                 sound += sum(np.log1p(-np.exp(stay[unit])) for unit, _, _ in stretches[:-1])
             for reading in map(tuple, readings(stretches, spellings, topology)):
                 said = ["<s>", *(word for word, _, _ in reading), "</s>"]
-                total = sound + sum(language[pair] for pair in itertools.pairwise(said))
+                total = sound + sum(language(*said[: n + 1][-3:]) for n in range(1, len(said)))
                 totals[reading] = max(total, totals.get(reading, -np.inf))
     return totals
 
 
 @pytest.mark.parametrize("topology", TOPOLOGIES)
-def test_finds_the_best_of_all_paths(topology):
+@pytest.mark.parametrize("order", [2, 3])
+def test_finds_the_best_of_all_paths(topology, order):
     for seed in range(12):
         rng = np.random.default_rng(seed)
-        graph, *parts = random_graph(rng, topology)
+        graph, *parts = random_graph(rng, topology, order=order)
         scores = rng.normal(0, 3, (5, UNITS)).astype(np.float32)
         totals = enumerate_paths(scores, *parts, topology)
         runs = decode(graph, scores)

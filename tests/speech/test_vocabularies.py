@@ -1,15 +1,11 @@
 """Phrase lists, pronunciations, rebuilt bigrams and evaluation."""
 
-import itertools
-
 import numpy as np
 import pytest
 import soundfile
 
 import tagstream
 from tagstream import TagstreamError
-from tagstream.ngram import NGram
-from tagstream_plugins.tasks.speech.bigram import mix
 from tagstream_plugins.tasks.speech.evaluation import align
 from tagstream_plugins.tasks.speech.spoken import spoken_sentences, spoken_words
 
@@ -105,18 +101,8 @@ def test_sentences_end_at_full_stops_but_not_titles():
     assert spoken_sentences("Mr. Lee left. Go!") == [["mister", "lee", "left"], ["go"]]
 
 
-def test_a_mixture_is_the_weighted_mean_and_sums_to_one():
-    one, two = NGram.count(["a b c", "a c"], 2), NGram.count(["a d", "d a b"], 2)
-    mixed = mix([one, two], [0.25, 0.75])
-    expected = 0.25 * one.probability("b", "a") + 0.75 * two.probability("b", "a")
-    assert mixed.probability("b", "a") == pytest.approx(expected, rel=1e-5)
-    assert mixed.probability("d", "a") == pytest.approx(0.75 * two.probability("d", "a"), rel=1e-5)
-    for lm, word in itertools.product((mixed, mix([one, two], [0.25, 0.75], limit=3)), "abcd"):
-        assert lm.distribution(word).sum() == pytest.approx(1, abs=1e-4)
-
-
 @pytest.mark.parametrize("keep", [0, 0.3])
-def test_a_bigram_is_rebuilt_from_the_users_text(dictation, say, tmp_path, keep):
+def test_the_language_is_rebuilt_from_the_users_text(dictation, say, tmp_path, keep):
     (tmp_path / "notes.txt").write_text("Wright two Zorblat.\nAsk 你好 Roomba.\n" * 3, "utf-8")
     with pytest.warns(UserWarning, match="No pronunciation for '你好'"):
         model = tagstream.train(

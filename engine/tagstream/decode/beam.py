@@ -16,6 +16,7 @@ def _begin_utterance(rules: Any, paths: Paths) -> None:
     search, token = paths.search[0], paths.tokens[0]
     token.state, token.word, token.junction, token.back = BETWEEN, SENTENCE_START, rules.start, 0
     token.score = token.misfit = token.strain = token.worst = 0.0
+    token.pair = 0
     token.tip, token.first, search.opened = search.root, search.step, search.root
     search.alive, search.quiet, search.doubt, search.beam = 1, 0, 0, rules.beam
 

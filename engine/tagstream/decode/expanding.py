@@ -8,23 +8,36 @@ from typing import Any
 
 import numpy as np
 
-from tagstream.decode.records import BETWEEN, Graph, Paths
+from tagstream.decode.records import BETWEEN, Array, Graph, Paths
 from tagstream.jit import inner
 
-SURPRISE = 2.0  # a word's bigram is looked up if its unigram comes this near the beam
+SURPRISE = 2.0  # a word's n-grams are looked up if its unigram comes this near the beam
 
 
 @inner(forceinline=True)
-def bigram(graph: Graph, before: int, word: int) -> float:
-    low, high = graph.starts[before], graph.starts[before + 1]
-    left = high - low
+def _find(starts: Array, successors: Array, context: int, word: int) -> int:
+    """Where the word is among the context's successors, or -1."""
+    low = np.int64(starts[context])
+    left = starts[context + 1] - low
     while left > 1:
         half = left >> 1
-        low += half if graph.successors[low + half] <= word else 0
+        low += half if successors[low + half] <= word else 0
         left -= half
-    if left and graph.successors[low] == word:
-        return graph.scores[low]
-    return graph.backoff[before] + graph.unigram[word]
+    return low if left and successors[low] == word else -1
+
+
+@inner(forceinline=True)
+def language(graph: Graph, token: Any, word: int) -> tuple[float, int]:
+    """The word's score after the token's, and the `pair` that they make."""
+    before, context, pair = np.int64(token.word), token.pair - 1, 0
+    at = _find(graph.starts, graph.successors, before, word)
+    score = graph.scores[at] if at >= 0 else graph.backoff[before] + graph.unigram[word]
+    if 0 <= at < len(graph.backoff3) and graph.starts3[at] < graph.starts3[at + 1]:
+        pair = at + 1
+    if context >= 0:
+        at = _find(graph.starts3, graph.successors3, context, word)
+        score = graph.scores3[at] if at >= 0 else graph.backoff3[context] + score
+    return score, pair
 
 
 @inner(forceinline=True)
@@ -33,13 +46,15 @@ def _offer(
 ) -> int:  # fmt: skip
     """Keep the better of two paths with the same `key`; return the new count."""
     fresh, slots = paths.fresh, paths.slots
-    state, word, junction, back = key
-    mixed = state * 0x9E3779B1 + word * 0x85EBCA77 + junction * 0xC2B2AE3D + back * 0x27D4EB2F
+    state, word, pair, junction, back = key
+    mixed = (
+        state * 0x9E3779B1 + (word + pair) * 0x85EBCA77 + junction * 0xC2B2AE3D + back * 0x27D4EB2F
+    )
     at = (mixed >> 12) & (len(slots) - 1)
     index = slots[at]
     while index:
         token = fresh[index - 1]
-        same = token.state == state and token.word == word
+        same = token.state == state and token.word == word and token.pair == pair
         if same and token.junction == junction and token.back == back:
             break
         at = (at + 1) & (len(slots) - 1)
@@ -52,7 +67,7 @@ def _offer(
     elif fresh[index - 1].score >= score:
         return count
     token = fresh[index - 1]
-    token.state, token.word, token.junction, token.back = key
+    token.state, token.word, token.pair, token.junction, token.back = key
     token.tip, token.first, token.misfit, token.worst = past
     token.score, token.strain = score, parent.strain
     return count
@@ -65,7 +80,7 @@ def _descend(
 ) -> tuple[int, float]:  # fmt: skip
     """Go on to each child of a place, and end the words that end there."""
     at, unit, junction, back = origin
-    places, word = graph.places, np.int64(token.word)
+    places, word, pair = graph.places, np.int64(token.word), np.int64(token.pair)
     low, high = np.int64(places[at].children), np.int64(places[at].children_end)
     while only >= 0 and high - low > 1:
         middle = (low + high) >> 1
@@ -81,13 +96,17 @@ def _descend(
         score = reach + child.hope
         if score > floor:
             floor = max(floor, score - beam) if only < 0 else floor
-            count = _offer(paths, count, (index * 2, word, junction, back), score, token, past)
+            count = _offer(
+                paths, count, (index * 2, word, pair, junction, back), score, token, past
+            )
         for at in range(child.arcs, child.arcs_end):
             arc = graph.arcs[at]
-            score = reach + (arc.score if arc.junction else bigram(graph, word, np.int64(arc.word)))
+            said = np.int64(arc.word)
+            score, made = (arc.score, 0) if arc.junction else language(graph, token, said)
+            score += reach
             if score > floor:
                 floor, tail = max(floor, score - beam), (rules.tails + child.unit) * 2
-                key = (tail, np.int64(arc.word), np.int64(arc.junction), back)
+                key = (tail, said, made, np.int64(arc.junction), back)
                 count = _offer(paths, count, key, score, token, past)
     return count, floor
 
@@ -130,7 +149,7 @@ def expand(graph: Graph, rules: Any, paths: Paths, only: int, beam: float) -> in
     for column in range(len(row) if only < 0 else 0):
         loudest = max(loudest, row[column] if column != rules.silence else -np.inf)
     for token in paths.tokens[: paths.search[0].alive]:
-        state, word = np.int64(token.state), np.int64(token.word)
+        state, word, pair = np.int64(token.state), np.int64(token.word), np.int64(token.pair)
         junction, back = np.int64(token.junction), np.int64(token.back)
         silent, tail = state & 1, state >> 1 >= rules.tails
         within, overlong = not tail and state != BETWEEN, step - token.first >= rules.longest
@@ -141,7 +160,9 @@ def expand(graph: Graph, rules: Any, paths: Paths, only: int, beam: float) -> in
             score -= rules.hesitation if silent and within else 0.0
             if score > floor:
                 floor = max(floor, score - beam)
-                count = _offer(paths, count, (state, word, junction, back), score, token, past)
+                count = _offer(
+                    paths, count, (state, word, pair, junction, back), score, token, past
+                )
         if within and overlong:
             continue
 
@@ -154,7 +175,7 @@ def expand(graph: Graph, rules: Any, paths: Paths, only: int, beam: float) -> in
             score, to = base + row[rules.silence], np.int64(BETWEEN) if tail else state + 1
             if score > floor:
                 floor = max(floor, score - beam)
-                count = _offer(paths, count, (to, word, junction, back), score, token, past)
+                count = _offer(paths, count, (to, word, pair, junction, back), score, token, past)
         if base + loudest + SURPRISE <= floor and rules.repeats:
             continue
         if within:

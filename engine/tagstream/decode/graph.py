@@ -16,6 +16,7 @@ from tagstream.decode.records import ARC, JUNCTION, LINK, RULES, UNIT, Graph, Pa
 from tagstream.decode.tree import prefix_trees
 from tagstream.jit import CompiledStep
 from tagstream.ngram import END, START, UNKNOWN, NGram, Vocabulary
+from tagstream.ngram.model import Level
 from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
 
 MAX_SPELLING = 1000
@@ -24,6 +25,7 @@ Score = Annotated[float, Meta(ge=-1000, le=1000)]
 Count = Annotated[int, Meta(ge=1, le=100_000)]
 Spellings = Mapping[str, Iterable[Sequence[int]]]
 _NO_IDS, _NO_SCORES = np.empty(0, np.int32), np.empty((0, 0), np.float32)
+_NO_TRIGRAMS = Level(_NO_SCORES.ravel(), _NO_IDS, _NO_IDS, _NO_SCORES.ravel())
 
 
 class WordGraph(Part):
@@ -54,7 +56,7 @@ class WordGraph(Part):
         unit_bonus: tuple[Score, ...] = ()
         #: If set, any single unit also spells "<unk>", with this score added.
         unknown: Score | None = None
-        #: A word scores `weight` times the bigram's log probability, plus `insertion`.
+        #: A word scores `weight` times the language model's log probability, plus `insertion`.
         weight: Annotated[float, Meta(gt=0, le=1000)] = 1.0
         insertion: Score = 0.0
         beam: Annotated[float, Meta(ge=0.1)] | None = None
@@ -87,7 +89,6 @@ class WordGraph(Part):
         self.width = config.units + self.exact  # one more, for ids that are no unit
         silence = config.silence
         self.require(config.reads < config.sets, "it reads a set of scores that is not there")
-        self.require(self.lm.order <= 2, "its language model must be a bigram or a unigram")
         self.require(silence is None or 0 <= silence < config.units, "its silence is no unit")
         self.require(silence is None or not self.exact, "the 'exact' topology has no silence")
         self.require(silence is not None or config.topology != "ctc", "'ctc' needs a silence")
@@ -95,20 +96,21 @@ class WordGraph(Part):
         units, sizes, spelt = self._spellings()
         bonus = np.full(len(self.words), config.insertion, np.float32)
         bonus[UNKNOWN], bonus[END] = config.insertion + (config.unknown or 0.0), 0
-        weight, bigram = np.float32(config.weight), self.lm.bigram
+        weight = np.float32(config.weight)
         unigram = self.lm.unigram * weight + bonus
         arcs: np.ndarray = np.zeros(len(spelt), ARC)
-        # A bigram may allow what no unigram does.
+        # An n-gram may allow what no unigram does.
         arcs["word"], arcs["score"] = spelt, np.maximum(unigram[spelt], -100 * weight)
         trees = self._trees(units, sizes, arcs)
         self.lengths = lengths = np.ones(len(self.words), np.int32)
         np.maximum.at(lengths, spelt, sizes)
-        scores = bigram.scores * weight + bonus[bigram.successors]
+        levels = [self.lm.bigram, self.lm.level(3) if self.lm.order > 2 else _NO_TRIGRAMS]
+        weighted = (
+            (backoff * weight, starts, successors, scores * weight + bonus[successors])
+            for backoff, starts, successors, scores in levels
+        )
         # The arrays of a `Graph`, in its order.
-        self.graph = (
-            *trees, lengths, unigram, bigram.backoff * weight, bigram.starts, bigram.successors,
-            scores, self._unit_scores(),
-        )  # fmt: skip
+        self.graph = (*trees, lengths, unigram, *chain(*weighted), self._unit_scores())
         self.rules: np.ndarray = np.zeros(1, RULES)
         for name, value in self._rules(len(trees[0])).items():
             self.rules[name] = value

@@ -13,7 +13,7 @@ MAX_LEAD = 12.0
 @inner(forceinline=True)
 def copy_token(source: Any, target: Any) -> None:
     target.tip, target.done, target.first = source.tip, source.done, source.first
-    target.state, target.word = source.state, source.word
+    target.state, target.word, target.pair = source.state, source.word, source.pair
     target.junction, target.back = source.junction, source.back
     target.score, target.misfit = source.score, source.misfit
     target.strain, target.worst = source.strain, source.worst

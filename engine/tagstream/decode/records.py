@@ -5,7 +5,7 @@ first places are the trees' roots, and the last are "tails", one a unit: the fin
 Token state = place * 2 + silent.
 
 Between words a token is at a junction, whose links lead to the trees of the words that may follow.
-Junction 0 is the bigram, after any word of which any other may follow; a grammar has more.
+Junction 0 is the language model, after any word of which any other may follow; a grammar has more.
 """
 
 from typing import NamedTuple
@@ -22,7 +22,7 @@ def _record(wide: str = "", ints: str = "", floats: str = "", doubles: str = "")
 
 # `hope` is the best score further down, which is paid in advance; `best` the best here or there.
 PLACE = _record(ints="unit children children_end arcs arcs_end", floats="hope best")
-# A word that ends at a place, and the junction after it. At junction 0 the bigram scores it.
+# A word that ends at a place, and the junction after it. At junction 0 the n-grams score it.
 ARC = _record(ints="word junction", floats="score")
 # `pause` silent steps end an utterance here. `exit` scores ending, or going back from a list.
 JUNCTION = _record(ints="links links_end pause", floats="exit")
@@ -31,9 +31,10 @@ LINK = _record(ints="junction back", floats="score")
 UNIT = _record(floats="stay leave bonus")
 
 # `word` is the last one finished. In a tail, `done` is its node, which paths leaving take as tip.
+# `pair` is one more than the bigram of the last two words, if trigrams begin with it, or else 0.
 # `misfit` is how far this word has fallen short of the best units. `strain` is that shortfall over
 # the last few steps, whatever their words, and `worst` its peak since the word before.
-TOKEN = _record("tip done first", "state word junction back", "score misfit strain worst")
+TOKEN = _record("tip done first", "state word pair junction back", "score misfit strain worst")
 NODE = _record("first last", "word", "misfit worst")
 # After each step: the newest node, the best path's last word, and its lead over any other word.
 MOMENT = _record("newest", "leader", "lead")
@@ -50,7 +51,7 @@ BINS = 64  # of the histogram that keeps the tokens to `max_active`
 
 
 class Graph(NamedTuple):
-    """The prefix trees, what joins them, the weighted bigram, and each unit's own scores."""
+    """The prefix trees, what joins them, the weighted n-grams, and each unit's own scores."""
 
     places: Array
     arcs: Array
@@ -62,6 +63,10 @@ class Graph(NamedTuple):
     starts: Array
     successors: Array
     scores: Array
+    backoff3: Array
+    starts3: Array
+    successors3: Array
+    scores3: Array
     units: Array
 
 

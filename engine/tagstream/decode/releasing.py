@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tagstream.decode.expanding import bigram
+from tagstream.decode.expanding import language
 from tagstream.decode.paths import agreed, ancestor
 from tagstream.decode.pruning import copy_token
 from tagstream.decode.records import BETWEEN, NO_WORD, SENTENCE_END, Array, Graph, Paths
@@ -66,7 +66,7 @@ def _write_gap(search: Any, run: Any, end: int, state: int, background: float) -
 @inner(forceinline=True)
 def _ending_score(graph: Graph, token: Any) -> float:
     if not token.junction and not token.back:
-        return bigram(graph, np.int64(token.word), np.int64(SENTENCE_END))
+        return language(graph, token, np.int64(SENTENCE_END))[0]
     score = graph.junctions[token.junction].exit
     return score + graph.junctions[token.back].exit if token.back else score
 

@@ -24,7 +24,7 @@ from tagstream_plugins.redaction.finding.window import CODE, DIGIT, Array, count
 # Places in the settings, after the threshold. The priors were chosen on the dev splits.
 PLANNED, DIALABLE = 1, 2  # figures laid out as a phone plan has them, and in the commonest layouts
 CHINESE, NAMED, PLACED = 3, 4, 5  # a character; a word, in no identifier, of a name or an address
-DOUBTFUL = 6  # dates, bare figures as an ID and reserved IP addresses, which corpora often mark
+DOUBTFUL = 6  # a birth date, bare figures as an ID, a reserved IP address, a word in a number
 ONWARD = 7  # a step that goes on from an address, since half of one is still a leak
 PRIORS = (10.0, 300.0, 1.8, 5.0, 3.0, 0.5, 20.0)
 UNLIKELY = 0.01
@@ -98,6 +98,8 @@ def prior(note: Array, behind: int, ahead: int, kind: int, is_plain: bool, setti
         return _of_figures(note, kind, settings)
     if kind == PERSON and note[LENGTH] > 1 and not note[CLUSTER_SHAPE]:
         return 1.0 if is_plain else settings[NAMED]
+    if kind in (PHONE, CARD) and is_plain:
+        return settings[DOUBTFUL]
     if kind == ADDRESS and not note[CLUSTER_SHAPE]:
         return settings[PLACED]
     return settings[DOUBTFUL] if kind == BIRTH_DATE or note[FORM] == forms.LIKE_IP else 1.0

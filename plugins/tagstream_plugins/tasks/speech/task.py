@@ -77,7 +77,7 @@ class Speech(Task):
         if any(_may_be_text(item) and Path(item).suffix.lower() in SUFFIXES for item in data):
             raise TagstreamError(f"Give recordings as a folder with {LAYOUT}.")
         if data and not options.record and all(map(_may_be_text, data)):
-            from tagstream_plugins.tasks.speech.bigram import rebuild
+            from tagstream_plugins.tasks.speech.language import rebuild
 
             return rebuild(data, options)
         return own_words.train(data, options)

@@ -15,7 +15,7 @@ def test_a_student_learns_and_a_wider_one_goes_on_from_it():
     schedule = Schedule(epochs=8, batch=32, rate=2e-2)
     recipe = Recipe(
         PartsOfSpeech(), WordTokenizer(), lambda _: OneHot.of(["word", "gram1"]), 100,
-        gru_layers(8, 8, 8, 1, 0.0), "", "", [], [], gold, [], lambda examples, _: examples, [],
+        gru_layers(8, 8, 8, 1, 0.0), "", [], [], gold, [], lambda examples, _: examples, [],
         schedule, copies=1,
     )  # fmt: skip
     first = student.train(recipe, [])
