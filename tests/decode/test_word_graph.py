@@ -179,3 +179,18 @@ def test_tampered_arrays_are_refused(name, value):
     arrays[name][0] = value
     with pytest.raises(TagstreamError, match="not valid"):
         WordGraph(graph.config, arrays)
+
+
+def test_a_late_beam_releases_words_sooner_without_forcing_them():
+    def waits(**config):
+        rng = np.random.default_rng(0)
+        graph, *_ = random_graph(rng, "ctc", 30, order=3, beam=12.0, **config)
+        search, found = graph.start(SimpleNamespace(max_lag=300)), []
+        for step, row in enumerate(rng.normal(0, 3, (400, 1, UNITS)).astype(np.float32)):
+            runs = search.advance(row)
+            assert not runs["forced"].any()
+            found += (step - runs["last"][runs["state"] >= 0]).tolist()
+        return found
+
+    assert waits(late=2, late_beam=12.1) == waits()
+    assert np.mean(waits(late=2, late_beam=1.0)) < 0.7 * np.mean(waits())

@@ -60,6 +60,10 @@ class WordGraph(Part):
         weight: Annotated[float, Meta(gt=0, le=1000)] = 1.0
         insertion: Score = 0.0
         beam: Annotated[float, Meta(ge=0.1)] | None = None
+        #: A narrower beam, for paths that differ from the best on a word that ended over `late`
+        #: steps ago. Words are then final sooner.
+        late_beam: Annotated[float, Meta(ge=0)] | None = None
+        late: Count = 10
         max_active: Count = 2000
         #: This many silent steps on the best path end an utterance; inside a word, thrice as many.
         pause: Count | None = None
@@ -135,6 +139,8 @@ class WordGraph(Part):
             "column": config.reads * config.units,
             "columns": config.units,
             "beam": config.beam or math.inf,
+            "late": config.late if config.late_beam is not None else 1 << 30,
+            "late_beam": config.late_beam or 0.0,
             "hesitation": config.hesitation,
             "hush": math.inf,
             **dict(zip(_CALIBRATION, config.calibration, strict=True)),

@@ -41,8 +41,8 @@ MOMENT = _record("newest", "leader", "lead")
 # `released` is the first step that no run has covered; `opened` is the utterance's first root.
 SEARCH = _record("step alive root newest released quiet doubt opened", doubles="beam")
 RULES = _record(
-    "repeats ctc silence tails max_active longest max_lag column columns start",
-    doubles="beam hesitation bias lead misfit rarity slack hush",
+    "repeats ctc silence tails max_active longest max_lag late column columns start",
+    doubles="beam late_beam hesitation bias lead misfit rarity slack hush",
 )
 
 NO_WORD, SENTENCE_START, SENTENCE_END = -1, 1, 2

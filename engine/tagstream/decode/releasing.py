@@ -91,20 +91,33 @@ def release_all(graph: Graph, rules: Any, paths: Paths, runs: Array, made: int) 
     return made + 1
 
 
+@inner(forceinline=True)
+def _drop_rivals(paths: Paths, age: int, beam: float) -> bool:
+    """Drop any path that differs from the best on words over `age` old, and is `beam` behind."""
+    search, tokens, parents = paths.search[0], paths.tokens, paths.parents
+    due = search.step - 1 - age
+    old = paths.moments[due & (len(paths.moments) - 1)].newest if due >= 0 else search.root
+    if old <= search.root:
+        return False
+    chosen, kept, alive = ancestor(parents, tokens[0].tip, old), 0, search.alive
+    for token in tokens[:alive]:
+        if token.score > -beam or ancestor(parents, token.tip, old) == chosen:
+            copy_token(token, tokens[kept])
+            kept += 1
+    search.alive = kept
+    return kept < alive
+
+
 @inner
 def release_agreed(graph: Graph, rules: Any, paths: Paths, runs: Array, made: int) -> int:
-    """Drop paths that differ from the best on words over `max_lag` old; write what all share."""
-    search, tokens, parents = paths.search[0], paths.tokens, paths.parents
-    due, old = search.step - 1 - rules.max_lag, search.root
-    if due >= 0:
-        old = max(old, paths.moments[due & (len(paths.moments) - 1)].newest)
-    chosen, kept = ancestor(parents, tokens[0].tip, old), 0
-    for token in tokens[: search.alive]:
-        if old == search.root or ancestor(parents, token.tip, old) == chosen:
-            copy_token(token, tokens[kept])
-            paths.tips[kept], kept = token.tip, kept + 1
-    search.doubt |= kept < search.alive
-    search.alive = kept
+    """Drop old rivals, and at `max_lag` even close ones; write what all the paths left share."""
+    search, parents = paths.search[0], paths.parents
+    if rules.late < rules.max_lag:
+        _drop_rivals(paths, rules.late, rules.late_beam)
+    search.doubt |= _drop_rivals(paths, rules.max_lag, -np.inf)
+    kept = search.alive
+    for at in range(kept):
+        paths.tips[at] = paths.tokens[at].tip
     newest = agreed(parents, paths.tips[:kept], search.root)
     return _write_words(graph, rules, paths, newest, runs, made)
 
