@@ -78,7 +78,7 @@ PHRASES: dict[str, Any] = {
     "max_active": 500,
     "pause": 7,
 }
-LISTENING = {"opening": -8.0, "switch": -16.0, "onward": -3.0, "phrase_threshold": 0.3}
+LISTENING = {"opening": -8.0, "switch": -16.0, "onward": -0.8, "phrase_threshold": 0.3}
 DICTATION_BONUS, PHRASES_BONUS = 0.6, 0.275
 CREDITS = [
     "LibriSpeech transcripts, (c) 2014 Vassil Panayotov (CC BY 4.0)",
@@ -211,13 +211,15 @@ def write_language(
 def main() -> None:
     given = running.start(running.parser(__doc__, shipped.LEXICON.parent))
     data, folder = given.data, given.output
-    books = score(read_clips(data / "speech/librispeech/dev.tsv.gz"))
+    spoken = list(read_clips(data / "speech/librispeech/dev.tsv.gz"))
+    books = score(spoken)
     words = list(read_clips(data / "speech/commands/dev.tsv.gz"))
     noise = list(read_clips(data / "speech/noise/train.tsv.gz"))
     lexicon = build_lexicon(data / "speech/text/cmudict.dict.gz")
     dev = score([*words, *with_noise(words, noise, 10)])
     write_lexicon(lexicon, unit_bonus(books, PHRASES, PHRASES_BONUS), dev, folder)
-    sentences = books + score(read_clips(data / "speech/commonvoice/dev.tsv.gz"))
+    spoken += read_clips(data / "speech/commonvoice/dev.tsv.gz")
+    sentences = score([*spoken, *with_noise(spoken[::2], noise, 10)])
     lm = build_trigram(read_texts(data), lexicon)
     write_language(lm, lexicon, unit_bonus(books, DICTATION, DICTATION_BONUS), sentences, folder)
 

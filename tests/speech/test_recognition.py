@@ -102,7 +102,7 @@ def test_trimmed_telephone_digits_are_heard_alone_and_in_a_row(digits, clips):
 
 
 def test_the_shipped_files_are_small_and_the_vocabulary_large(dictation):
-    assert (
-        sum(p.stat().st_size for p in (shipped.ACOUSTIC, shipped.LEXICON, shipped.LANGUAGE)) < 16e6
-    )
+    files = [shipped.ACOUSTIC, shipped.LEXICON, shipped.LANGUAGE]
+    files += [shipped.model_path(name) for name in ("en-letters", "en-written")]
+    assert sum(path.stat().st_size for path in files) < 30e6
     assert len(dictation.parts[-2].words) > 20_000

@@ -16,6 +16,7 @@ from tagstream_plugins.tasks.speech.labeller import Allowance, Heard, Timing, lo
 MAX_STEPS, MAX_WORDS = 1000, 100  # in an utterance
 SHORT = 14  # the phones of a command up to which its allowance does not grow
 ALONE = 3.0  # times the allowance for a word alone, which has no others to hide a bad fit among
+SURE = 1.6  # the log odds of a word under which it counts as strained
 STEEP = 12.0  # log odds between no strain and all that is allowed
 
 
@@ -61,7 +62,7 @@ class Commands(Part):
 
     def _strain(self, heard: Heard) -> float:
         # A word that fits poorly throughout, but nowhere very badly, shows only in its odds.
-        doubt = max(1 - logit(heard.confidence), 0) if self.phones[heard.word] > 2 else 0
+        doubt = max(SURE - logit(heard.confidence), 0) if self.phones[heard.word] > 2 else 0
         return strain_of(heard.background) + doubt
 
     def start(self, options: Any) -> "Hearing":
