@@ -21,18 +21,18 @@ Array = np.ndarray
 
 
 @inner(forceinline=True)
-def _quantise(work: Array, x: int, inputs: int, to: int) -> None:
+def _quantise(source: Array, x: int, inputs: int, work: Array, to: int) -> None:
     """Write the low, step and levels for which x is about low + step * levels."""
     whole = (inputs - 1) & -LANES
-    lows = highs = last = first(load(work, x + whole), inputs - whole)
+    lows = highs = last = first(load(source, x + whole), inputs - whole)
     for i in range(x, x + whole, LANES):
-        lows, highs = smaller(lows, load(work, i)), larger(highs, load(work, i))
+        lows, highs = smaller(lows, load(source, i)), larger(highs, load(source, i))
     low = smallest(lows)
     step = (largest(highs) - low) * np.float32(1 / 127) + np.float32(1e-20)
     gain = np.float32(1) / step
     work[np.uint64(to)], work[np.uint64(to + 1)] = low, step
     for i in range(0, whole, LANES):
-        store_levels(work, to + LEVELS + (i >> 2), (load(work, x + i) - low) * gain + 0.5)
+        store_levels(work, to + LEVELS + (i >> 2), (load(source, x + i) - low) * gain + 0.5)
     store_levels(work, to + LEVELS + (whole >> 2), (last - low) * gain + 0.5)
 
 
@@ -65,16 +65,11 @@ def multiply_state(
     exact: int, packed: Array, at: int, memory: Array, h: int, inputs: int, work: Array, y: int,
     outputs: int, levels: int,
 ) -> None:  # fmt: skip
-    """y = W·h + b, with room to work in at `levels`.
-
-    The next step waits for this, so it saves the search for h's range: that is -1 to 1.
-    """
+    """y = W·h + b, with room to work in at `levels`."""
     if exact:
         _exactly(packed, at, memory, h, inputs, work, y, outputs)
         return
-    work[np.uint64(levels)], work[np.uint64(levels + 1)] = -1, 1 / 63
-    for i in range(0, inputs, LANES):
-        store_levels(work, levels + LEVELS + (i >> 2), load(memory, h + i) * 63 + 63.5)
+    _quantise(memory, h, inputs, work, levels)
     _multiply_one(packed, at, inputs, work, levels, y, outputs)
 
 
@@ -91,7 +86,7 @@ def multiply(
     groups = (inputs + GROUP - 1) >> 2
     pitch = LEVELS + groups + LANES // GROUP
     for row in range(count):
-        _quantise(work, x + row * x_stride, inputs, levels + row * pitch)
+        _quantise(work, x + row * x_stride, inputs, work, levels + row * pitch)
     if count == 1:
         _multiply_one(packed, at, inputs, work, levels, y, outputs)
         return
