@@ -24,7 +24,7 @@ WHOLE = ("cmudict", "dict.txt", "names", "noise", "kitchen")
 def beginning(path):
     lines = gzip.decompress(path.read_bytes()).splitlines(keepends=True)
     if "speech" in path.parts and path.name.endswith("tsv.gz"):
-        return lines[:13]
+        return lines[: 3 if "unlabelled" in path.name else 13]
     if b"\n" in lines[:300]:  # sentences with a word a line
         return lines[: next((n for n, x in enumerate(lines) if n > 2000 and x == b"\n"), None)]
     return lines[:60]

@@ -15,7 +15,7 @@ SURPRISE = 2.0  # a word's n-grams are looked up if its unigram comes this near 
 
 
 @inner(forceinline=True)
-def _find(starts: Array, successors: Array, context: int, word: int) -> int:
+def _find(starts: Array, successors: Array, context: Any, word: int) -> Any:
     """Where the word is among the context's successors, or -1."""
     low = np.int64(starts[context])
     left = starts[context + 1] - low

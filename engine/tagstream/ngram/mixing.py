@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def mix(models: Sequence[NGram], shares: Sequence[float], limits: Sequence[int] 
     for inverse, place in zip(inverses, places, strict=True):
         inverse[place] = np.arange(len(place))
 
-    def mean(grams: Array) -> Array:
+    def mean(grams: Array) -> Any:
         parts = zip(models, shares, inverses, strict=True)
         return sum(share * _chances(model, own[grams]) for model, share, own in parts)
 
