@@ -14,9 +14,9 @@ def run(example, *arguments):
 
 
 def test_speech(require, tmp_path):
-    require(shutil.which("espeak-ng"), "espeak-ng")
+    require(shutil.which("flite"), "flite")
     said = "please call john smith on four one five five five five zero one two three tomorrow"
-    subprocess.run(["espeak-ng", "-s", "140", "-w", tmp_path / "said.wav", said], check=True)
+    subprocess.run(["flite", "-voice", "rms", "-t", said, "-o", tmp_path / "said.wav"], check=True)
     heard = run("redact_speech.py", tmp_path / "said.wav")
     assert "[PERSON]" in heard and "[PHONE]" in heard and "smith" not in heard
 

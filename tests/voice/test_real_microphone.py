@@ -67,13 +67,13 @@ def test_a_terminal_gets_a_meter_and_dimmed_guesses(room, digits):
 
 
 def test_the_example_obeys_phrases_and_closes_its_listener(room, require):
-    require(shutil.which("espeak-ng"), "espeak-ng")
+    require(shutil.which("flite"), "flite")
     child = room.python(Path(__file__).parents[2] / "examples" / "voice_commands.py")
     wait_for("Say", child.stdout)
     said = ["set the lamp to ten percent", "hey jarvis, set the lamp to forty percent"]
     said += ["hey jarvis, set a timer for five minutes", "hey jarvis, goodbye"]
     for phrase in said:
-        command = ["espeak-ng", "-v", "en-us", "-s", "150", "--stdout", phrase]
+        command = ["flite", "-voice", "rms", "-t", phrase, "-o", "/dev/stdout"]
         samples, rate = read_audio(subprocess.run(command, capture_output=True).stdout)
         room.play(soxr.resample(samples, rate, 16_000), PAUSE)
     answers = child.communicate(timeout=30)[0].splitlines()
