@@ -15,8 +15,7 @@ from tagstream.decode.paths import RUN
 from tagstream.decode.records import ARC, JUNCTION, LINK, RULES, UNIT, Graph, Paths
 from tagstream.decode.tree import prefix_trees
 from tagstream.jit import CompiledStep
-from tagstream.ngram import END, START, UNKNOWN, NGram, Vocabulary
-from tagstream.ngram.model import Level
+from tagstream.ngram import END, START, UNKNOWN, Level, NGram, Vocabulary
 from tagstream.pipeline.part import NO_ENDS, Part, State, Steps
 
 MAX_SPELLING = 1000
@@ -139,8 +138,8 @@ class WordGraph(Part):
             "column": config.reads * config.units,
             "columns": config.units,
             "beam": config.beam or math.inf,
-            "late": config.late if config.late_beam is not None else 1 << 30,
-            "late_beam": config.late_beam or 0.0,
+            "late": config.late,
+            "late_beam": math.inf if config.late_beam is None else config.late_beam,
             "hesitation": config.hesitation,
             "hush": math.inf,
             **dict(zip(_CALIBRATION, config.calibration, strict=True)),

@@ -112,7 +112,7 @@ def _drop_rivals(paths: Paths, age: int, beam: float) -> bool:
 def release_agreed(graph: Graph, rules: Any, paths: Paths, runs: Array, made: int) -> int:
     """Drop old rivals, and at `max_lag` even close ones; write what all the paths left share."""
     search, parents = paths.search[0], paths.parents
-    if rules.late < rules.max_lag:
+    if rules.late_beam < np.inf and rules.late < rules.max_lag:
         _drop_rivals(paths, rules.late, rules.late_beam)
     search.doubt |= _drop_rivals(paths, rules.max_lag, -np.inf)
     kept = search.alive

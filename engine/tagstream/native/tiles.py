@@ -60,10 +60,8 @@ def multiply_tile(
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        features, (*tile, groups, array, x, pitch, y, stride) = (
-            processor_features(context),
-            values[2:],
-        )
+        features = processor_features(context)
+        *tile, groups, array, x, pitch, y, stride = values[2:]
         lanes, is_alone = 16 if _has_vnni(features) else 8, count.literal_value == 1
         floats, ints = ir.VectorType(ir.FloatType(), lanes), ir.VectorType(I32, lanes)
         octets, width = ir.VectorType(I8, GROUP * lanes), TILE // lanes

@@ -38,11 +38,8 @@ def attend(
     due = waiting + (step - after) % (1 + after) * 2 * n
     copy(memory, due, work, y, n)
     start = max(0, step + 1 - span)
-    count, oldest, scale = (
-        min(step + 1, length) - start,
-        start % span,
-        np.float32(1 / np.sqrt(size)),
-    )
+    count, oldest = min(step + 1, length) - start, start % span
+    scale = np.float32(1 / np.sqrt(size))
     for head in range(op.heads):
         query, own = due + n + head * size, keys + head * size
         biases = op.weights + 4 * (head * span + span - 1 - step + start)

@@ -68,7 +68,7 @@ class Fitter:
         self.read(text, base, start)
         place, finding = self._json.place(), text[start:end]
         if not (place.levels or place.depth) and _WORDS.fullmatch(finding):
-            return [Piece(start, end)]
+            return [Piece(start, end)]  # as `_cut` would find, slowly: no syntax is in it
         has_escape = place.depth and (self._json.unfinished or "\\" in finding)
         looks_ahead = has_escape or place.levels > place.depth or place.is_key or '"' in finding
         if looks_ahead and not final and not _SEEN_ENOUGH.match(text, end, end + AHEAD):
